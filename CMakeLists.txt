@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+
+# The one version number, which every package reads.
+file(READ package.json package_json)
+string(JSON version GET "${package_json}" version)
+project(polypool VERSION ${version} LANGUAGES C CXX)
+
+option(POLYPOOL_BINDINGS "Build the Node, Python and Lua bindings whose tools are present" ON)
+option(POLYPOOL_TESTS "Build the C and C++ tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -fno-semantic-interposition)
+
+include(cmake/dependencies.cmake)
+include(cmake/runtime.cmake)
+
+add_subdirectory(core)
+add_subdirectory(capi)
+add_subdirectory(bindings)
+if(POLYPOOL_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,169 @@
+/** A script file: a path, or a `file:` URL. */
+export type Script = string | URL;
+
+/** Milliseconds. `null` and `Infinity` mean no limit. */
+export type Duration = number | null;
+
+export type StatusName =
+  | 'TP_INVALID'
+  | 'TP_LOAD_FAILED'
+  | 'TP_SCRIPT_ERROR'
+  | 'TP_BAD_VALUE'
+  | 'TP_TIMEOUT'
+  | 'TP_CANCELLED'
+  | 'TP_OVERLOADED'
+  | 'TP_DISCARDED'
+  | 'TP_WORKER_DIED'
+  | 'TP_CLOSED'
+  | 'TP_DISCONNECTED'
+  | 'TP_SYSTEM';
+
+export interface Runtime {
+  command?: string;
+  arguments?: string[];
+  environment?: Record<string, string>;
+  extensions?: string[];
+  interleaves?: boolean;
+  data?: unknown;
+}
+
+/** Task options that a pool can also set for all its tasks. */
+export interface TaskDefaults {
+  timeout?: Duration;
+  grace?: Duration;
+  retries?: number;
+}
+
+/** See docs/options.md. */
+export interface PoolOptions extends TaskDefaults {
+  preset?: 'sync' | 'async' | 'cpu' | 'fixed' | 'single';
+  coreWorkers?: number;
+  maxWorkers?: number;
+  minWorkers?: number;
+  expansion?: boolean;
+  expandAt?: number | null;
+  maxWork?: number | null;
+  discardPolicy?: 'not_discard' | 'abort' | 'discard' | 'discard_oldest' | 'wait' | 'caller_run';
+  concurrency?: number;
+  maxIdleTime?: Duration;
+  maxTasksPerWorker?: number | null;
+  retireMemory?: number | null;
+  maxMemory?: number | null;
+  maxValueSize?: number;
+  preCreate?: boolean | string[];
+  preload?: Script[];
+  workerData?: unknown;
+  runtimes?: Record<string, Runtime>;
+  isolation?: 'process' | 'thread';
+  shared?: string | null;
+  ignoreEnv?: string[];
+}
+
+export interface TaskOptions extends TaskDefaults {
+  name?: string | null;
+  language?: string | null;
+  queueTimeout?: Duration;
+  priority?: number;
+  key?: string | number | null;
+  /** Stops the task, which then rejects with an `AbortError`. */
+  signal?: AbortSignal | null;
+  /** Gets what the script passes to `currentTask().progress()`. If it throws, the task fails. */
+  onProgress?: (message: any) => void;
+}
+
+export interface MapOptions extends TaskOptions {
+  /** `false` gives results as they finish. */
+  ordered?: boolean;
+  /** `true` gives each item an `Outcome`, and goes on after a failure. */
+  settle?: boolean;
+  /** How many items may be read but not yet given back. */
+  window?: number;
+}
+
+export type Outcome<Result> = { index: number; value: Result } | { index: number; error: unknown };
+
+/** In milliseconds. */
+export interface Percentiles {
+  p50: number;
+  p90: number;
+  p99: number;
+}
+
+export interface Stats {
+  queued: number;
+  running: number;
+  completed: number;
+  failed: Partial<Record<StatusName, number>>;
+  utilization: number;
+  wait: Percentiles;
+  run: Percentiles;
+  slots: number;
+  /** By language. */
+  workers: Record<string, number>;
+  pids: number[];
+  /** Of a shared pool: the pids of its clients and its server, and the path of its log. */
+  clients?: number[];
+  server?: number;
+  log?: string;
+}
+
+export class Pool {
+  constructor(options?: PoolOptions);
+
+  /** Calls a script's function with `arg`. */
+  run<Result = unknown>(script: Script, arg?: unknown, options?: TaskOptions): Promise<Result>;
+
+  /** Runs one task for each of `args`, which it reads lazily. Leaving the loop cancels the rest. */
+  map<Result = unknown>(
+    script: Script,
+    args: Iterable<unknown> | AsyncIterable<unknown>,
+    options: MapOptions & { settle: true },
+  ): AsyncGenerator<Outcome<Result>, void>;
+  map<Result = unknown>(
+    script: Script,
+    args: Iterable<unknown> | AsyncIterable<unknown>,
+    options?: MapOptions,
+  ): AsyncGenerator<Result, void>;
+
+  /** The items of a script that is a generator. Leaving the loop cancels it. */
+  stream<Item = unknown>(script: Script, arg?: unknown, options?: TaskOptions): AsyncGenerator<Item, void>;
+
+  /** Settles once the workers of `preCreate` and `preload` have started and loaded their scripts. */
+  ready(): Promise<void>;
+
+  stats(): Stats;
+
+  /** Refuses new tasks, and waits for the rest. Those left after `timeout` are cancelled. */
+  close(options?: { timeout?: Duration }): Promise<void>;
+
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+/** Every failure, except an error that a JavaScript script threw. */
+export class PoolError extends Error {
+  constructor(code: StatusName, message: string, options?: ErrorOptions);
+  code: StatusName;
+  /** How the worker ended, for `TP_WORKER_DIED`. */
+  exitCode?: number;
+  signal?: number;
+}
+
+/** `run` on the global pool. */
+export const run: Pool['run'];
+
+/** The one pool that every binding in this process shares. */
+export function globalPool(): Pool;
+
+/** Sets the global pool's options, before its first use. */
+export function configure(options: PoolOptions): void;
+
+export interface Task {
+  /** True once the task was cancelled or timed out. A busy loop can read it. */
+  readonly cancelled: boolean;
+  /** Aborts at the same time, once the script yields to the event loop. */
+  readonly signal: AbortSignal;
+  progress(message: unknown): void;
+}
+
+/** In a script, the task that is running. */
+export function currentTask(): Task | undefined;

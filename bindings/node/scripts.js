@@ -1,0 +1,94 @@
+'use strict';
+// Loads a script once, and finds its functions.
+
+const { pathToFileURL } = require('node:url');
+
+const NEEDS_IMPORT = new Set(['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE']);
+const HOOKS = new Set(['__setup__', '__teardown__']);
+
+/**
+ * @param {any} exported
+ * @param {string} name
+ * @returns {((arg?: unknown) => unknown) | undefined}
+ */
+function member(exported, name) {
+  for (const holder of [exported, exported?.default]) {
+    const found = holder?.[name];
+    const isInherited = found === /** @type {any} */ (Function.prototype)[name];
+    if (typeof found === 'function' && !isInherited) return found.bind(holder);
+  }
+}
+
+class Scripts {
+  /** @type {Map<string, Promise<any>>} */
+  #loading = new Map();
+  /** @type {any[]} */
+  #loaded = [];
+  #workerData;
+  #beforeImport;
+
+  /**
+   * @param {unknown} workerData
+   * @param {(path: string) => void} [beforeImport]
+   */
+  constructor(workerData, beforeImport) {
+    this.#workerData = workerData;
+    this.#beforeImport = beforeImport;
+  }
+
+  /** @param {string} path */
+  load(path) {
+    let loading = this.#loading.get(path);
+    if (!loading) {
+      this.#loading.set(path, (loading = this.#load(path)));
+      loading.catch(() => this.#loading.delete(path));
+    }
+    return loading;
+  }
+
+  /** @param {string} path */
+  async #load(path) {
+    let exported;
+    try {
+      exported = await require(path);
+    } catch (error) {
+      if (!NEEDS_IMPORT.has(/** @type {any} */ (error)?.code)) throw error;
+      this.#beforeImport?.(path);
+      exported = await import(pathToFileURL(path).href);
+    }
+    if (exported?.default instanceof Promise) exported = { ...exported, default: await exported.default };
+    await member(exported, '__setup__')?.(this.#workerData);
+    this.#loaded.push(exported);
+    return exported;
+  }
+
+  /**
+   * @param {string} path
+   * @param {string | null | undefined} name
+   * @returns {Promise<(arg?: unknown) => any>}
+   */
+  async entry(path, name) {
+    const exported = await this.load(path);
+    name ??= 'default';
+    if (name === 'default' && typeof exported === 'function') return exported;
+    const found = !HOOKS.has(name) && member(exported, name);
+    if (found) return found;
+    throw new TypeError(
+      name === 'default'
+        ? 'it exports no function as module.exports or as its default export'
+        : `it exports no function named "${name}"`,
+    );
+  }
+
+  async tearDown() {
+    for (const exported of this.#loaded.splice(0).reverse()) {
+      try {
+        await member(exported, '__teardown__')?.();
+      } catch (error) {
+        console.error(error);
+      }
+    }
+  }
+}
+
+module.exports = { Scripts };

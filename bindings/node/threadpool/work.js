@@ -1,0 +1,75 @@
+'use strict';
+
+const { EventEmitter } = require('node:events');
+const { PoolError } = require('../pool-error.js');
+const { WORK_STATE } = require('./constants.js').constants;
+
+/** The codes that nodejs-threadpool reports as a cancel. */
+const DROPPED = new Set(['TP_CANCELLED', 'TP_DISCARDED']);
+
+let lastId = 0;
+
+/** One submitted task. It emits `done`, `error`, `timeout` and `cancel`. */
+class Work extends EventEmitter {
+  workId = ++lastId;
+  /** @type {number | undefined} */
+  #endState;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  #connection;
+  #tag;
+
+  /**
+   * @param {import('../connection.js').Connection} connection
+   * @param {string} script
+   * @param {unknown} arg
+   */
+  constructor(connection, script, arg) {
+    super();
+    this.#connection = connection;
+    this.#tag = connection.submit(script, arg, undefined, {
+      resolve: (value) => this.#end(WORK_STATE.END, 'done', value),
+      reject: (error) =>
+        error instanceof PoolError && DROPPED.has(error.code)
+          ? this.#end(WORK_STATE.CANCELED, 'cancel')
+          : this.#end(WORK_STATE.END, 'error', String(error)),
+    });
+  }
+
+  get state() {
+    return this.#endState ?? (this.#connection.hasStarted(this.#tag) ? WORK_STATE.RUNNING : WORK_STATE.PENDDING);
+  }
+
+  /** @param {number} ms From now. */
+  setTimeout(ms) {
+    this.clearTimeout();
+    if (this.#endState !== undefined) return;
+    this.#timer = setTimeout(() => this.cancel() && this.emit('timeout'), ms).unref();
+  }
+
+  clearTimeout() {
+    clearTimeout(this.#timer);
+  }
+
+  /** @returns {boolean} Whether that ended the task. */
+  cancel() {
+    if (!this.#connection.cancel(this.#tag)) return false;
+    this.#end(WORK_STATE.CANCELED, 'cancel');
+    return true;
+  }
+
+  /**
+   * @param {number} state
+   * @param {string} event
+   * @param {unknown[]} values
+   */
+  #end(state, event, ...values) {
+    if (this.#endState !== undefined) return;
+    this.#endState = state;
+    this.clearTimeout();
+    // Later, since the caller may still be waiting for submit() to give it this object.
+    setImmediate(() => this.listenerCount(event) > 0 && this.emit(event, ...values));
+  }
+}
+
+module.exports = { Work };

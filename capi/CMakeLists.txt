@@ -1,0 +1,18 @@
+add_library(polypool SHARED errors.cpp pools.cpp queues.cpp tasks.cpp workers.cpp)
+target_include_directories(polypool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
+target_compile_definitions(polypool PRIVATE POLYPOOL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(polypool PRIVATE polypool_core)
+set(map ${CMAKE_CURRENT_SOURCE_DIR}/polypool.map)
+# nodelete: the library's threads may outlive a dlclose.
+target_link_options(polypool PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete)
+set_target_properties(polypool PROPERTIES SOVERSION 0 LINK_DEPENDS ${map})
+place(polypool lib EXPORT polypool)
+ship(headers include polypool.h polypool_worker.h)
+
+configure_file(../pkgconfig/polypool.pc.in ${RUNTIME}/lib/pkgconfig/polypool.pc @ONLY)
+install(FILES ${RUNTIME}/lib/pkgconfig/polypool.pc DESTINATION lib/pkgconfig)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(polypool-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT polypool NAMESPACE polypool:: FILE polypool-config.cmake DESTINATION lib/cmake/polypool)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/polypool-config-version.cmake DESTINATION lib/cmake/polypool)

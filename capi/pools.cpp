@@ -1,0 +1,175 @@
+// Pools, private and shared, and what the whole process has in common.
+#include <pthread.h>
+
+#include <nlohmann/json.hpp>
+
+#include "handles.hpp"
+#include "local/local_pool.hpp"
+#include "options/spelling.hpp"
+#include "options/table.hpp"
+#include "shared/remote_pool.hpp"
+#include "shared/server.hpp"
+
+using namespace polypool;
+using namespace polypool::capi;
+
+namespace {
+
+// Never destroyed, as threads may outlive main.
+struct Process {
+  std::mutex mutex;
+  std::map<std::string, std::string> hosts;
+  std::string global_options;
+  tp_pool* global = nullptr;
+}* process = nullptr;
+
+[[gnu::constructor]] void create_process() {
+  process = new Process;
+  const auto unlock = [] { process->mutex.unlock(); };
+  pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
+}
+
+Profile profile_for(const std::string& options, bool is_global, std::map<std::string, std::string> hosts) {
+  Profile profile(options, {os::environment(), os::working_directory(), std::move(hosts)});
+  if (is_global && profile.options().threads) throw Error(TP_INVALID, "isolation \"thread\" needs a private pool in Node");
+  return profile;
+}
+
+tp_pool* open_pool(const std::string& options, bool is_global, std::map<std::string, std::string> hosts) {
+  Profile profile = profile_for(options, is_global, std::move(hosts));
+  std::optional<std::string> name = profile.options().shared;
+  if (const std::string variable = os::environment()["POLYPOOL_SHARED"]; is_global && !name && !variable.empty()) {
+    name = variable;
+  }
+  auto pool = std::make_unique<std::shared_ptr<Pool>>();
+  if (name) {
+    *pool = std::make_shared<shared::RemotePool>(std::move(profile), *name);
+  } else {
+    *pool = std::make_shared<local::LocalPool>(std::move(profile));
+  }
+  return new tp_pool{pool.release(), options, is_global, name.has_value()};
+}
+
+}  // namespace
+
+const std::shared_ptr<Pool>& tp_pool::current() {
+  if (const auto& usual = *pool.load(); !usual->forked()) return usual;
+  if (!is_global && !is_shared) refuse_forked();
+  const std::lock_guard lock(process->mutex);
+  if ((*pool.load())->forked()) pool = std::unique_ptr<tp_pool>(open_pool(options, is_global, process->hosts))->pool.load();
+  return *pool.load();
+}
+
+const char* tp_version(void) { return POLYPOOL_VERSION; }
+
+const char* tp_option_table(void) {
+  return or_else<const char*>(nullptr, [] {
+    static const char* const table = copy_text(options::describe_table());
+    return table;
+  });
+}
+
+tp_status tp_register_host(const char* language, const char* interpreter) {
+  return guarded(nullptr, [&] {
+    const std::lock_guard lock(process->mutex);
+    process->hosts[&require(language, "language")] = text_or_empty(interpreter);
+  });
+}
+
+tp_status tp_create(const char* options, tp_pool** pool, tp_error** error) {
+  return guarded(error, [&] {
+    tp_pool*& out = output(pool, "pool");
+    std::unique_lock lock(process->mutex);
+    auto hosts = process->hosts;
+    lock.unlock();
+    out = open_pool(text_or_empty(options), false, std::move(hosts));
+  });
+}
+
+tp_status tp_global(tp_pool** pool, tp_error** error) {
+  return guarded(error, [&] {
+    tp_pool*& out = output(pool, "pool");
+    const std::lock_guard lock(process->mutex);
+    if (!process->global) process->global = open_pool(process->global_options, true, process->hosts);
+    out = process->global;
+  });
+}
+
+tp_status tp_global_configure(const char* options, tp_error** error) {
+  return guarded(error, [&] {
+    const std::lock_guard lock(process->mutex);
+    if (process->global) throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
+    process->global_options = profile_for(text_or_empty(options), true, {}).options_json();
+  });
+}
+
+const char* tp_warning(tp_pool* pool) {
+  return or_else<const char*>(nullptr, [&] { return pool_of(pool)->warning(); });
+}
+
+tp_status tp_ready(tp_pool* pool, int64_t timeout_ms, tp_error** error) {
+  return guarded(error, [&] {
+    const auto outcome = std::shared_ptr(pool_of(pool))->await(Milestone::Ready, from_timeout_ms(timeout_ms));
+    return outcome ? report(*outcome, error) : tp_status{TP_PENDING};
+  });
+}
+
+tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** error) {
+  return guarded(error, [&] {
+    char*& out = output(json, "json");
+    auto given = nlohmann::json::parse(options ? options : "{}", nullptr, false);
+    const auto spelling = given.is_object() ? options::take_spelling(given) : options::Spelling::C;
+    if (!given.is_object() || !given.empty()) throw Error(TP_INVALID, "the only option of statistics is \"spelling\"");
+    const auto statistics = nlohmann::ordered_json::parse(pool_of(pool)->statistics());
+    out = copy_text(options::respell(statistics, spelling).dump());
+  });
+}
+
+int64_t tp_limit(tp_pool* pool, int32_t limit) {
+  return or_else<int64_t>(0, [&]() -> int64_t {
+    const options::Sizing& sizing = pool_of(pool)->sizing();
+    if (limit == TP_LIMIT_VALUE_SIZE) return sizing.max_value_size;
+    if (limit != TP_LIMIT_WINDOW) return 0;
+    // Within max_work, so that a batch alone never overloads its pool.
+    const int64_t busy = std::max<int64_t>(256, 4 * sizing.limits.max_workers * sizing.concurrency);
+    return std::min(busy, sizing.limits.policy == sched::Policy::NotDiscard ? busy : sizing.limits.max_work);
+  });
+}
+
+tp_status tp_close(tp_pool* pool, int64_t drain_ms, tp_error** error) {
+  return guarded(error, [&] {
+    if (require(pool, "pool").is_global) throw Error(TP_INVALID, "the global pool cannot be closed");
+    if (pool->is_shared || !(*pool->pool.load())->forked()) pool->current()->close(from_timeout_ms(drain_ms));
+  });
+}
+
+tp_status tp_join(tp_pool* pool, int64_t timeout_ms) {
+  return guarded(nullptr, [&] {
+    const std::shared_ptr<Pool> kept = *require(pool, "pool").pool.load();
+    return kept->forked() || kept->await(Milestone::Closed, from_timeout_ms(timeout_ms)) ? TP_OK : TP_PENDING;
+  });
+}
+
+void tp_destroy(tp_pool* pool) {
+  if (!pool || pool->is_global) return;
+  if (const auto* held = pool->pool.load(); !(*held)->forked()) {
+    guarded(nullptr, [&] { (*held)->shut_down(); });
+    delete held;
+  }
+  delete pool;
+}
+
+tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descriptor, tp_error** error) {
+  return guarded(error, [&] { shared::serve(text_or_empty(options), from_timeout_ms(linger_ms), stop_descriptor); });
+}
+
+tp_status tp_shared_stats(const char* name, char** json, tp_error** error) {
+  return guarded(error, [&] {
+    char*& out = output(json, "json");
+    out = copy_text(shared::ask_for_statistics(shared::Address(&require(name, "name"))));
+  });
+}
+
+tp_status tp_shared_stop(const char* name, tp_error** error) {
+  return guarded(error, [&] { shared::ask_to_stop(shared::Address(&require(name, "name"))); });
+}

@@ -1,0 +1,79 @@
+// The simple path: a task is an inbox of its own, which gets one event.
+#include "handles.hpp"
+#include "value/json.hpp"
+
+using namespace polypool;
+using namespace polypool::capi;
+
+struct tp_task {
+  // Null while the task is pending. It never changes afterwards.
+  const Outcome* outcome(Nanos timeout) {
+    return usable(pool).wait_for_event(inbox, timeout) ? &inbox.events[0].outcome : nullptr;
+  }
+
+  std::shared_ptr<Pool> pool;
+  Inbox inbox{};
+
+  std::mutex mutex{};  // for these two, which are made on demand
+  std::optional<std::string> json{};
+  std::optional<ErrorRecord> error{};
+};
+
+tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options, tp_task** task,
+                    tp_error** error) {
+  return guarded(error, [&] {
+    tp_task*& out = output(task, "task");
+    std::unique_ptr<tp_task, decltype(&tp_task_free)> made(new tp_task{pool_of(pool)}, tp_task_free);
+    try {
+      auto prepared = made->pool->prepare(&require(script, "script"), text_or_empty(options));
+      if (prepared->options.stream || prepared->options.progress) {
+        throw Error(TP_INVALID, "the options \"stream\" and \"progress\" need a tp_queue");
+      }
+      if (made->pool->submit(made->inbox, std::move(prepared), 0, TP_FORMAT_JSON, arg ? arg : "null") == TP_PENDING) {
+        made->pool->wait_for_room(made->inbox, kNever);
+      }
+    } catch (const Error& refusal) {
+      if (refusal.status != TP_LOAD_FAILED) throw;
+      made->inbox.events.push_back({0, TP_EVENT_RESULT, failure(refusal)});
+    }
+    out = made.release();
+  });
+}
+
+tp_status tp_wait(tp_task* task, int64_t timeout_ms) {
+  return guarded(nullptr, [&] {
+    const Outcome* outcome = require(task, "task").outcome(from_timeout_ms(timeout_ms));
+    return outcome ? outcome->status : tp_status{TP_PENDING};
+  });
+}
+
+tp_status tp_task_json(tp_task* task, const char** json, tp_error** error) {
+  return guarded(error, [&]() -> tp_status {
+    const char*& out = output(json, "json");
+    const Outcome* outcome = require(task, "task").outcome(0ns);
+    if (!outcome) throw Error(TP_PENDING, "the task has not finished");
+    if (outcome->status != TP_OK) return report(*outcome, error);
+    const std::lock_guard lock(task->mutex);
+    if (!task->json) task->json = msgpack_to_json(outcome->data, "result");
+    out = task->json->c_str();
+    return TP_OK;
+  });
+}
+
+const tp_error* tp_task_error(tp_task* task) {
+  return or_else<const tp_error*>(nullptr, [&]() -> const tp_error* {
+    const Outcome* outcome = require(task, "task").outcome(0ns);
+    if (!outcome || outcome->status == TP_OK) return nullptr;
+    const std::lock_guard lock(task->mutex);
+    if (!task->error) task->error = read_error_record(outcome->status, outcome->data);
+    return as_error(&*task->error);
+  });
+}
+
+int32_t tp_task_cancel(tp_task* task) {
+  return or_else(false, [&] { return usable(require(task, "task").pool).cancel(task->inbox, 0, true); });
+}
+
+void tp_task_free(tp_task* task) {
+  if (task && guarded(nullptr, [&] { usable(task->pool).leave(task->inbox, false); }) == TP_OK) delete task;
+}

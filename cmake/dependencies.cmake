@@ -1,0 +1,17 @@
+# The libraries that the core needs. A missing one is named with its Debian package.
+function(require_header variable header package)
+  find_path(${variable} ${header})
+  if(NOT ${variable})
+    message(FATAL_ERROR "polypool needs <${header}>. On Debian and Ubuntu, install ${package}.")
+  endif()
+  include_directories(SYSTEM ${${variable}})
+endfunction()
+
+require_header(UV_INCLUDE uv.h libuv1-dev)
+require_header(MSGPACK_INCLUDE msgpack.hpp libmsgpack-cxx-dev)
+require_header(BOOST_INCLUDE boost/intrusive/list.hpp libboost-dev)
+require_header(JSON_INCLUDE nlohmann/json.hpp nlohmann-json3-dev)
+require_header(CLI11_INCLUDE CLI/CLI.hpp libcli11-dev)
+find_library(UV_LIBRARY uv REQUIRED)
+find_package(Threads REQUIRED)
+add_compile_definitions(MSGPACK_NO_BOOST)

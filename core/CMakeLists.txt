@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(polypool_core STATIC ${sources})
+target_include_directories(polypool_core PUBLIC . ../capi)
+target_link_libraries(polypool_core PUBLIC ${UV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(polypool_core PROPERTIES CXX_VISIBILITY_PRESET hidden)

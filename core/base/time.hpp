@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace polypool {
+
+// A duration, or an instant of CLOCK_MONOTONIC, which all processes share.
+using Nanos = std::chrono::nanoseconds;
+using namespace std::chrono_literals;
+
+inline constexpr Nanos kNever = Nanos::max();
+
+constexpr Nanos after(Nanos instant, Nanos delay) {
+  return delay >= kNever - instant ? kNever : instant + delay;
+}
+
+// The C ABI's timeouts: a negative one has no limit.
+constexpr Nanos from_timeout_ms(int64_t ms) {
+  return ms < 0 || ms > kNever / 1ms ? kNever : Nanos(ms * 1ms);
+}
+
+}  // namespace polypool

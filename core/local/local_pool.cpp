@@ -1,0 +1,228 @@
+#include "local/local_pool.hpp"
+
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+namespace polypool::local {
+
+using State = sched::Worker::State;
+
+LocalPool::LocalPool(Profile profile, std::string shared_name)
+    : sizing_(profile.options().sizing),
+      shared_name_(std::move(shared_name)),
+      own_process_(os::watch_process(getpid())),
+      scheduler_(sizing_.limits, *this),
+      statistics_(os::now()),
+      supervisor_(std::make_unique<os::EventLoop>([this] { return supervise(); })) {
+  if (shared_name_.empty()) add_client(std::move(profile), 0);
+}
+
+LocalPool::~LocalPool() { shut_down(); }
+
+Client& LocalPool::add_client(Profile profile, pid_t process_group) {
+  const Lock lock = acquire();
+  Client& client = clients_.emplace_back(std::move(profile));
+  for (const auto& worker : workers_) {
+    if (worker->launched && worker->process && worker->process->pid() == process_group) {
+      client.parent = worker.get();
+    }
+  }
+  scheduler_.add(client);
+  read_clock();
+  warm_up(client);
+  pump();
+  return client;
+}
+
+void LocalPool::remove_client(Client& client) {
+  const Lock lock = acquire();
+  pump();
+  scheduler_.remove(client);
+  std::erase_if(watches_, [&](const Watch& watch) { return watch.client == &client; });
+  clients_.remove_if([&](const Client& other) { return &other == &client; });
+  pump();
+}
+
+void LocalPool::warm_up(Client& client) {
+  try {
+    for (const std::string& language : client.profile.languages_to_warm()) {
+      Kind& kind = *kind_for(client, language);
+      client.warming.push_back(&kind);
+      scheduler_.warm_up(kind);
+    }
+  } catch (const Error& error) {
+    client.warm_up_failure = failure(error);
+  }
+}
+
+const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::string& language) {
+  if (const auto found = client.kinds.find(language); found != client.kinds.end()) return found->second;
+  Launch launch = client.profile.launch(language, sizing_.limits.core_workers, shared_name_);
+  std::erase_if(kinds_, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Kind>& known = kinds_[launch.identity()];
+  std::shared_ptr<Kind> kind = known.lock();
+  if (!kind) {
+    known = kind = std::make_shared<Kind>();
+    kind->concurrency = launch.interleaves ? sizing_.concurrency : 1;
+    kind->launch = std::move(launch);
+  }
+  for (const std::string& path : kind->launch.preload) replace_stale_workers(*kind, path);
+  return client.kinds[language] = std::move(kind);
+}
+
+// A shared pool outlives its clients, and so would the old version of a script.
+void LocalPool::replace_stale_workers(Kind& kind, const std::string& path) {
+  if (shared_name_.empty()) return;
+  const uint64_t stamp = os::file_stamp(path);
+  if (std::exchange(kind.stamps.try_emplace(path, stamp).first->second, stamp) == stamp) return;
+  read_clock();
+  for (const auto& worker : workers_) {
+    if (worker->kind == &kind) scheduler_.wear_out(*worker);
+  }
+  hand_out();
+}
+
+std::shared_ptr<const Script> LocalPool::prepare(const std::string& path, std::string_view options) {
+  return prepare_for(clients_.front(), path, options);
+}
+
+std::shared_ptr<const Script> LocalPool::prepare_for(Client& client, const std::string& path,
+                                                     std::string_view options) {
+  auto script = std::make_shared<Script>(client.profile.script(path, options));
+  const Lock lock = acquire();
+  std::shared_ptr<Kind> kind;
+  try {
+    kind = kind_for(client, script->language);
+  } catch (const Error& error) {
+    throw cannot_load(script->path, error.what());
+  }
+  replace_stale_workers(*kind, script->path);
+  script->number = kind->entry_for(script->path, script->options.name);
+  script->client = &client;
+  script->options.rules.kind = kind.get();
+  script->kind = std::move(kind);
+  return script;
+}
+
+tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
+  const Script& script = *job->script;
+  job->rules = &script.options.rules;
+  job->client = script.client;
+  read_clock();
+  // Behind a backlog the task has to wait in any case, so finished ones can wait too.
+  if (!scheduler_.has_backlog() || scheduler_.at_threshold()) collect();
+
+  using sched::Admission;
+  const bool caller_can_run = !script.options.stream && job->inbox->language == script.language;
+  const Admission admission = scheduler_.submit(*job, caller_can_run);
+  if (admission == Admission::Discarded) {
+    end(*job, failure(TP_DISCARDED, "the pool is full, so it discarded the task"));
+  } else if (admission == Admission::Queued || admission == Admission::Waiting) {
+    set_waits_for_room(*job.release(), admission == Admission::Waiting);
+  }
+  try {
+    hand_out();
+  } catch (const std::bad_alloc&) {
+    supervisor_->wake();  // the task stays accepted, and the supervisor tries again
+  }
+
+  switch (admission) {
+    case Admission::Waiting: return TP_PENDING;
+    case Admission::Closed: throw closed_error();
+    case Admission::CallerRuns:
+      throw Error(TP_OVERLOADED, "the pool is full, so the caller runs the task", kCallerRun);
+    case Admission::Overloaded:
+      statistics_.ended(TP_OVERLOADED);
+      throw Error(TP_OVERLOADED, "the pool is full: it holds its max_work of " +
+                                     std::to_string(sizing_.limits.max_work) + " tasks");
+    case Admission::TooDeep:
+      throw Error(TP_INVALID, "tasks may nest only " + std::to_string(sched::kMaxNesting) + " deep");
+    default: return TP_OK;
+  }
+}
+
+bool LocalPool::stop(Lock& /*lock*/, Job& job, bool even_if_running) {
+  read_clock();
+  return even_if_running ? scheduler_.stop(job, cancelled()) : scheduler_.drop(job, cancelled());
+}
+
+bool LocalPool::has_started(Lock& /*lock*/, Job& job) {
+  return job.place == Job::Place::Worker &&
+         (job.claimed || static_cast<Worker*>(job.worker)->link->has_claimed(job));
+}
+
+void LocalPool::resume_stream(Job& job, uint16_t count) {
+  if (count > 0) static_cast<Worker*>(job.worker)->link->resume_stream(job, count);
+}
+
+std::optional<Outcome> LocalPool::reached(const Watch& watch) {
+  if (watch.milestone == Milestone::Closed) {
+    return scheduler_.closed() ? std::optional(success()) : std::nullopt;
+  }
+  const Client& client = watch.client ? static_cast<Client&>(*watch.client) : clients_.front();
+  if (client.warm_up_failure) return client.warm_up_failure;
+  for (const auto& worker : workers_) {
+    if (worker->state == State::Starting && std::ranges::count(client.warming, worker->kind) > 0) {
+      return std::nullopt;
+    }
+  }
+  for (const Kind* kind : client.warming) {
+    if (kind->start_failure) return kind->start_failure;
+  }
+  return scheduler_.closing() ? failure(closed_error()) : success();
+}
+
+void LocalPool::on_enter(Inbox& inbox) {
+  if (thread_host_ || inbox.language != "js" || !shared_name_.empty() || !clients_.front().profile.options().threads) return;
+  thread_host_ = &inbox;
+  call_supervisor();
+  pump();
+}
+
+void LocalPool::on_leave(Inbox& inbox) {
+  if (thread_host_ == &inbox) abandon_threads();
+}
+
+std::string LocalPool::statistics() {
+  Lock lock = acquire();
+  pump();
+  int64_t running = 0;
+  std::map<std::string, int> languages;
+  std::vector<pid_t> pids;
+  for (const auto& worker : workers_) {
+    for (sched::Task& task : worker->tasks) running += has_started(lock, static_cast<Job&>(task));
+    ++languages[worker->own_kind->launch.language];
+    if (worker->launched && worker->process) pids.push_back(worker->process->pid());
+  }
+  nlohmann::ordered_json report = {{"queued", scheduler_.open_tasks() - running}, {"running", running}};
+  statistics_.add_to(report, now_, sizing_.limits.core_workers * sizing_.concurrency);
+  report["slots"] = scheduler_.slots();
+  report["workers"] = languages;
+  report["pids"] = pids;
+  return report.dump();
+}
+
+void LocalPool::close(Nanos drain_time) {
+  const Lock lock = acquire();
+  read_clock();
+  collect();
+  scheduler_.close(drain_time);
+  hand_out();
+}
+
+void LocalPool::shut_down() {
+  if (!supervisor_) return;
+  close(0ns);
+  {
+    // Their host is the thread that is about to block.
+    const Lock lock = acquire();
+    abandon_threads();
+  }
+  await(Milestone::Closed, kNever);
+  supervisor_->stop([] {});
+  const Lock lock = acquire();
+  supervisor_.reset();
+}
+
+}  // namespace polypool::local

@@ -1,0 +1,127 @@
+#include "options/options.hpp"
+
+#include "base/error.hpp"
+#include "options/reader.hpp"
+
+namespace polypool::options {
+namespace {
+
+using nlohmann::json;
+using Texts = std::vector<std::string>;
+
+enum class Preset : uint8_t { Sync, Async, Cpu, Fixed, Single, None };
+
+void require_at_most(const Reader& reader, const char* small, int64_t low, const char* large, int64_t high) {
+  if (low <= high) return;
+  throw Error(TP_INVALID, reader.spelled(small) + " (" + std::to_string(low) + ") must not be above " +
+                              reader.spelled(large) + " (" + std::to_string(high) + ")");
+}
+
+Sizing read_sizing(const Reader& reader, int cpus) {
+  const auto preset = static_cast<Preset>(reader.choice("preset").value_or(size_t(Preset::None)));
+  const bool grows = preset == Preset::Sync || preset == Preset::Async;
+  Sizing sizing;
+  sched::Limits& limits = sizing.limits;
+
+  const auto ceiling = reader.get<int64_t>("max_workers", kMostWorkers);
+  int64_t core = std::min<int64_t>(preset == Preset::Single ? 1 : cpus, ceiling);
+  if (preset == Preset::None && reader.has("max_workers")) core = ceiling;
+  limits.core_workers = core = reader.get("core_workers", core);
+  limits.max_workers = reader.get("max_workers", std::min(grows ? 4 * core : core, kMostWorkers));
+  require_at_most(reader, "core_workers", core, "max_workers", limits.max_workers);
+  if (!reader.get("expansion", preset != Preset::Cpu && preset != Preset::Fixed)) limits.max_workers = core;
+  limits.min_workers = reader.get("min_workers", limits.min_workers);
+  require_at_most(reader, "min_workers", limits.min_workers, "max_workers", limits.max_workers);
+
+  sizing.concurrency = reader.get<int64_t>("concurrency", preset == Preset::Async ? 64 : 1);
+  limits.max_work = reader.limit("max_work");
+  limits.expand_at = reader.limit(
+      "expand_at", limits.max_work != sched::kUnlimited ? limits.max_work : 2 * core * sizing.concurrency);
+  limits.policy = static_cast<sched::Policy>(reader.choice("discard_policy").value_or(0));
+  limits.max_idle_time = reader.duration("max_idle_time").value_or(limits.max_idle_time);
+  limits.max_tasks_per_worker = reader.limit("max_tasks_per_worker");
+  sizing.retire_memory = reader.limit("retire_memory");
+  sizing.max_memory = reader.limit("max_memory");
+  sizing.max_value_size = reader.get("max_value_size", sizing.max_value_size);
+  return sizing;
+}
+
+sched::Rules read_rules(const Reader& reader, sched::Rules rules) {
+  rules.timeout = reader.duration("timeout").value_or(rules.timeout);
+  rules.queue_timeout = reader.duration("queue_timeout").value_or(rules.queue_timeout);
+  rules.grace = reader.duration("grace").value_or(rules.grace);
+  rules.retries = reader.get("retries", rules.retries);
+  rules.priority = reader.get("priority", rules.priority);
+  if (reader.has("key")) rules.key = reader.get<std::string>("key", "");
+  return rules;
+}
+
+std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
+  json all = {
+      {"js", {{"extensions", {".js", ".cjs", ".mjs", ".ts", ".cts", ".mts"}}, {"interleaves", true}}},
+      {"python", {{"extensions", {".py"}}, {"interleaves", true}}},
+      {"lua", {{"extensions", {".lua"}}}},
+  };
+  const json given = reader.get("runtimes", json::object());
+  for (const auto& [language, runtime] : given.items()) {
+    if (!all.contains(language) && !runtime.contains("command")) {
+      throw Error(TP_INVALID, "runtimes." + language + " needs a command, as it is none of js, python, lua");
+    }
+    all[language].update(runtime);
+  }
+
+  std::map<std::string, Runtime> runtimes;
+  for (const auto& [language, fields] : all.items()) {
+    Runtime& runtime = runtimes[language];
+    runtime.command = fields.value("command", "");
+    runtime.arguments = fields.value("arguments", Texts());
+    runtime.environment = fields.value("environment", os::Environment());
+    runtime.interleaves = fields.value("interleaves", false);
+    for (const std::string& extension : fields.value("extensions", Texts())) {
+      runtime.extensions.push_back(extension.starts_with('.') ? extension : "." + extension);
+    }
+    json config = json::object();
+    if (reader.has("worker_data")) config["worker_data"] = reader.get("worker_data", json());
+    if (fields.contains("data")) config["data"] = fields["data"];
+    json::to_msgpack(config, runtime.config);
+  }
+  return runtimes;
+}
+
+}  // namespace
+
+PoolOptions read_pool_options(std::string_view text, int cpus) {
+  const Reader reader(text, kPool);
+  PoolOptions options;
+  options.sizing = read_sizing(reader, cpus);
+  options.sizing_json = reader.only(kServer);
+  options.task_defaults = read_rules(reader, {});
+  options.runtimes = read_runtimes(reader);
+  options.preload = reader.get("preload", Texts());
+  options.ignore_env = reader.get("ignore_env", Texts{"NODE_UNIQUE_ID", "NODE_APP_INSTANCE", "pm_id",
+                                                      "INVOCATION_ID", "LISTEN_PID", "SYSTEMD_EXEC_PID"});
+  if (reader.has("shared")) options.shared = reader.get<std::string>("shared", "");
+
+  const json pre_create = reader.get("pre_create", json(false));
+  options.pre_create_own = pre_create == true;
+  if (pre_create.is_array()) options.pre_create = pre_create.get<Texts>();
+
+  options.threads = reader.choice("isolation") == 1U;
+  if (options.threads && (reader.spelling() != Spelling::Node || options.shared)) {
+    throw Error(TP_INVALID, reader.spelled("isolation") + " \"thread\" needs a private pool in Node");
+  }
+  return options;
+}
+
+TaskOptions read_task_options(std::string_view text, const sched::Rules& defaults) {
+  const Reader reader(text, kTask);
+  TaskOptions options;
+  options.rules = read_rules(reader, defaults);
+  if (reader.has("name")) options.name = reader.get<std::string>("name", "");
+  options.language = reader.get<std::string>("language", "");
+  options.stream = reader.get("stream", false);
+  options.progress = reader.get("progress", false);
+  return options;
+}
+
+}  // namespace polypool::options

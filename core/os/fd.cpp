@@ -1,0 +1,88 @@
+#include "os/fd.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <span>
+
+#include "base/error.hpp"
+#include "os/system.hpp"
+
+namespace polypool::os {
+namespace {
+
+bool poll_until(std::span<pollfd> entries, Nanos deadline) {
+  for (;;) {
+    timespec left{};
+    if (deadline != kNever) {
+      const Nanos time = std::max(deadline - now(), 0ns);
+      left = {time / 1s, (time % 1s).count()};
+    }
+    const int ready = ppoll(entries.data(), entries.size(), deadline == kNever ? nullptr : &left, nullptr);
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+}  // namespace
+
+Fd::Fd(int result, const char* what) : fd_(result) {
+  if (result < 0) throw system_error(what);
+  if (result >= kLowest) return;
+  fd_ = fcntl(result, F_DUPFD_CLOEXEC, kLowest);
+  // EINVAL: the limit on descriptors is below kLowest.
+  const int code = errno == EINVAL ? EMFILE : errno;
+  close(result);
+  if (fd_ < 0) throw system_error(what, code);
+}
+
+Fd::~Fd() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Fd Fd::copy_of(int fd) { return {fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"}; }
+
+bool wait_readable(int fd, Nanos deadline) {
+  pollfd entry{fd, POLLIN, 0};
+  return poll_until({&entry, 1}, deadline);
+}
+
+void wait_any(const std::vector<int>& fds, Nanos deadline, std::vector<bool>& ready) {
+  std::vector<pollfd> entries;
+  entries.reserve(fds.size());
+  for (const int fd : fds) entries.push_back({fd, POLLIN, 0});
+  poll_until(entries, deadline);
+  ready.clear();
+  for (const pollfd& entry : entries) ready.push_back(entry.revents != 0);
+}
+
+bool wait_hang_up(int socket, Nanos time) {
+  pollfd entry{socket, POLLRDHUP, 0};
+  return poll_until({&entry, 1}, now() + time);
+}
+
+void write_all(int fd, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = write(fd, data.data(), data.size());
+    if (written >= 0) {
+      data.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd entry{fd, POLLOUT, 0};
+      poll(&entry, 1, -1);
+    } else if (errno != EINTR) {
+      return;
+    }
+  }
+}
+
+std::string read_tail(int fd, size_t limit) {
+  struct stat info{};
+  if (fstat(fd, &info) != 0) return "";
+  std::string text(std::min<size_t>(info.st_size, limit), '\0');
+  const ssize_t size = pread(fd, text.data(), text.size(), info.st_size - std::ssize(text));
+  text.resize(std::max<ssize_t>(size, 0));
+  return text;
+}
+
+}  // namespace polypool::os

@@ -1,0 +1,42 @@
+#include "os/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+
+namespace polypool::os {
+namespace {
+
+Fd open_private(const std::string& path, int flags) {
+  const std::string what = "cannot open " + path;
+  return {open(path.c_str(), flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600), what.c_str()};
+}
+
+}  // namespace
+
+uid_t own_user() { return geteuid(); }
+
+void require_private_directory(const std::string& path) {
+  struct stat info{};
+  if ((mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) || lstat(path.c_str(), &info) != 0) {
+    throw system_error("cannot create " + path);
+  }
+  const auto refuse = [&](const char* why) { return Error(TP_INVALID, "refusing " + path + ": " + why); };
+  if (!S_ISDIR(info.st_mode)) throw refuse("it is not a directory");
+  if (info.st_uid != own_user()) throw refuse("another user owns it");
+  if ((info.st_mode & 077) != 0) throw refuse("other users can enter it; its mode must be 0700");
+}
+
+Fd lock_file(const std::string& path) {
+  Fd file = open_private(path, 0);
+  if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno == EWOULDBLOCK) return {};
+  throw system_error("cannot lock " + path);
+}
+
+Fd open_log(const std::string& path) { return open_private(path, O_APPEND); }
+
+}  // namespace polypool::os

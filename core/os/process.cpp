@@ -1,0 +1,147 @@
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace polypool::os {
+namespace {
+
+class SpawnSettings {
+ public:
+  SpawnSettings(const std::string& directory, const std::vector<int>& fds) {
+    posix_spawnattr_init(&attributes);
+    posix_spawn_file_actions_init(&actions);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    // From the top down, so that the standard streams are copied before they are replaced.
+    for (int target = static_cast<int>(fds.size()) - 1; target >= 0; --target) {
+      note(fcntl(fds[target], F_GETFD) >= 0
+               ? posix_spawn_file_actions_adddup2(&actions, fds[target], target)
+               : posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0));
+    }
+    note(posix_spawn_file_actions_addclosefrom_np(&actions, static_cast<int>(fds.size())));
+    if (access(directory.c_str(), X_OK) == 0) {
+      note(posix_spawn_file_actions_addchdir_np(&actions, directory.c_str()));
+    }
+  }
+  SpawnSettings(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  }
+
+  posix_spawnattr_t attributes{};
+  posix_spawn_file_actions_t actions{};
+  int error = 0;
+
+ private:
+  void note(int result) { error = error ? error : result; }
+};
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+Fd watch_process(pid_t pid) {
+  const int fd = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  if (fd < 0 && errno == ESRCH) return {};
+  return {fd, "cannot watch a process"};
+}
+
+Process::Process(const Command& command, const std::vector<int>& fds) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : command.environment) variables.push_back((name + '=').append(value));
+  const SpawnSettings settings(command.directory, fds);
+  const int error = settings.error ? settings.error
+                                   : posix_spawn(&pid_, command.argv.at(0).c_str(), &settings.actions,
+                                                 &settings.attributes, pointers_to(command.argv).data(),
+                                                 pointers_to(variables).data());
+  if (error != 0) {
+    const bool bad_program = error == ENOENT || error == EACCES || error == ENOEXEC;
+    throw system_error("cannot start " + command.argv[0], error,
+                       bad_program ? TP_LOAD_FAILED : TP_SYSTEM);
+  }
+  try {
+    exit_fd_ = watch_process(pid_);
+  } catch (const Error&) {
+    reap();
+    throw;
+  }
+}
+
+// Until the leader is reaped, its number cannot belong to another group.
+void Process::kill_group() const {
+  if (reaped_) return;
+  kill(-pid_, SIGKILL);
+  // The leader itself may have moved to another group.
+  if (exit_fd_) syscall(SYS_pidfd_send_signal, exit_fd_.get(), SIGKILL, nullptr, 0);
+}
+
+ExitStatus Process::reap() {
+  if (reaped_) return {};
+  kill_group();
+  reaped_ = true;
+  // By descriptor, since a host that reaps all children may have freed the number for reuse.
+  const auto type = exit_fd_ ? static_cast<idtype_t>(3 /* P_PIDFD */) : P_PID;
+  siginfo_t info{};
+  while (waitid(type, exit_fd_ ? exit_fd_.get() : pid_, &info, WEXITED) != 0) {
+    if (errno == EAGAIN) {
+      wait_readable(exit_fd_.get(), kNever);  // libuv made the descriptor non-blocking
+    } else if (errno != EINTR) {
+      return {};
+    }
+  }
+  if (info.si_code == CLD_EXITED) return {.code = info.si_status};
+  return {.signal = info.si_status};
+}
+
+Fd scratch_file() { return {memfd_create("polypool-output", MFD_CLOEXEC), "cannot create a file"}; }
+
+std::string describe(const ExitStatus& status) {
+  if (status.code >= 0) return "exited with code " + std::to_string(status.code);
+  if (status.signal == 0) return "ended";
+  const char* name = sigabbrev_np(status.signal);
+  return "was killed by " + (name ? std::string("SIG") + name : "signal " + std::to_string(status.signal));
+}
+
+pid_t process_group_of(pid_t pid) { return getpgid(pid); }
+
+void restore_stderr(Fd real) {
+  write_all(real.get(), read_tail(STDERR_FILENO, 1 << 20));
+  dup2(real.get(), STDERR_FILENO);
+}
+
+void die_with_host(int host_fd, int socket) {
+  const pid_t group = getpgrp();
+  start_thread([=] {
+    std::array<pollfd, 2> entries{{{host_fd, POLLIN, 0}, {socket, POLLRDHUP, 0}}};
+    while (poll(entries.data(), entries.size(), -1) <= 0) {
+    }
+    kill(-group, SIGKILL);
+    raise(SIGKILL);
+  }).detach();
+}
+
+}  // namespace polypool::os

@@ -1,0 +1,130 @@
+#include "os/socket.hpp"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace polypool::os {
+namespace {
+
+constexpr int kType = SOCK_STREAM | SOCK_CLOEXEC;
+constexpr size_t kMaxFds = 2;
+
+struct Address {
+  explicit Address(const std::string& path) {
+    if (path.size() >= sizeof raw.sun_path) {
+      throw Error(TP_INVALID, "the socket's path is too long: " + path);
+    }
+    path.copy(raw.sun_path, path.size());
+  }
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&raw); }
+  sockaddr_un raw{AF_UNIX, {}};
+};
+
+struct Message {
+  Message(const char* data, size_t size) : part{const_cast<char*>(data), size} {
+    header.msg_iov = &part;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+  iovec part;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMaxFds * sizeof(int))> control{};
+  msghdr header{};
+};
+
+}  // namespace
+
+Bell::Bell() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, kType | SOCK_NONBLOCK, 0, ends.data()) != 0) {
+    throw system_error("cannot create a socket");
+  }
+  try {
+    near = Fd(ends[0], "cannot create a socket");
+  } catch (const Error&) {
+    close(ends[1]);
+    throw;
+  }
+  far = Fd(ends[1], "cannot create a socket");
+}
+
+// A socket too full for one more byte is readable already.
+void ring(int socket) { send(socket, "!", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+bool silence(int socket) {
+  std::array<char, 512> rings;
+  const ssize_t size = recv(socket, rings.data(), rings.size(), MSG_DONTWAIT);
+  return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+void hang_up(int socket) { shutdown(socket, SHUT_RDWR); }
+
+Fd listen_at(const std::string& path) {
+  const Address address(path);
+  Fd fd(socket(AF_UNIX, kType | SOCK_NONBLOCK, 0), "cannot create a socket");
+  if (bind(fd.get(), address.get(), sizeof address.raw) != 0 || listen(fd.get(), SOMAXCONN) != 0) {
+    throw system_error("cannot listen at " + path);
+  }
+  return fd;
+}
+
+Fd connect_to(const std::string& path) {
+  const Address address(path);
+  Fd fd(socket(AF_UNIX, kType | SOCK_NONBLOCK, 0), "cannot create a socket");
+  if (connect(fd.get(), address.get(), sizeof address.raw) == 0) return fd;
+  if (errno == ENOENT || errno == ECONNREFUSED || errno == EAGAIN) return {};
+  throw system_error("cannot connect to " + path);
+}
+
+Fd accept_from(int listener) {
+  const int fd = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
+  if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR)) return {};
+  return {fd, "cannot accept a client"};
+}
+
+Peer peer_of(int socket) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) {
+    throw system_error("cannot identify a socket's peer");
+  }
+  return {credentials.pid, credentials.uid};
+}
+
+bool send_parcel(int socket, std::string_view bytes, std::span<const int> fds) {
+  Message message(bytes.data(), bytes.size());
+  if (fds.empty()) {
+    message.header.msg_controllen = 0;
+  } else {
+    message.header.msg_controllen = CMSG_SPACE(fds.size_bytes());
+    cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
+    *rights = {CMSG_LEN(fds.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(rights), fds.data(), fds.size_bytes());
+  }
+  return sendmsg(socket, &message.header, MSG_DONTWAIT | MSG_NOSIGNAL) == std::ssize(bytes);
+}
+
+std::optional<Parcel> receive_parcel(int socket, size_t size) {
+  Parcel parcel{std::string(size, '\0'), {}};
+  parcel.fds.reserve(kMaxFds);
+  Message message(parcel.bytes.data(), size);
+  const ssize_t received = recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (received < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
+  parcel.bytes.resize(std::max<ssize_t>(received, 0));
+  const cmsghdr* rights = received > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr;
+  if (rights && rights->cmsg_type == SCM_RIGHTS) {
+    const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+    std::array<int, kMaxFds> fds{};
+    std::memcpy(fds.data(), CMSG_DATA(rights), count * sizeof(int));
+    for (size_t i = 0; i < count; ++i) parcel.fds.emplace_back(fds[i], "cannot receive a descriptor");
+  }
+  return parcel;
+}
+
+}  // namespace polypool::os

@@ -1,0 +1,48 @@
+// Unix stream sockets. Nothing here raises SIGPIPE.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "os/fd.hpp"
+
+namespace polypool::os {
+
+// Ringing one end makes the other readable. It is a socket because Node cannot watch an eventfd.
+struct Bell {
+  Bell();
+  Fd near;
+  Fd far;
+};
+
+void ring(int socket);
+// Reads the rings away. False if the other end has hung up.
+bool silence(int socket);
+// Both ends see it, even while a forked child holds a copy of the descriptor.
+void hang_up(int socket);
+
+Fd listen_at(const std::string& path);
+// Empty if nobody listens there.
+Fd connect_to(const std::string& path);
+// Empty if no connection waits.
+Fd accept_from(int listener);
+
+struct Peer {
+  pid_t pid;
+  uid_t uid;
+};
+Peer peer_of(int socket);
+
+struct Parcel {
+  std::string bytes;
+  std::vector<Fd> fds;
+};
+bool send_parcel(int socket, std::string_view bytes, std::span<const int> fds = {});
+// Does not block. At most `size` bytes and two descriptors; no bytes if the other end has hung up.
+std::optional<Parcel> receive_parcel(int socket, size_t size);
+
+}  // namespace polypool::os

@@ -1,0 +1,224 @@
+#include "pool/profile.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+namespace polypool {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct BuiltIn {
+  std::string_view language;
+  std::string_view runner;
+  std::string_view commands;  // the last is what a #! line starts with
+  std::string_view toolchain;
+};
+
+constexpr std::array<BuiltIn, 3> kBuiltIns = {{
+    {"js", "node/runner/main.js", "node", "npm"},
+    {"python", "python/runner.py", "python3 python", "SWIG 4.2+ and the headers of Python 3.11+"},
+    {"lua", "lua/runner.lua", "lua5.4 lua54 lua", "SWIG 4.2+ and the headers of Lua 5.4"},
+}};
+
+constexpr std::array kThreadCounts = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                      "BLIS_NUM_THREADS", "NUMEXPR_NUM_THREADS"};
+
+// Shells and interpreters set these behind the user's back, and each differently.
+constexpr std::array kNeverShared = {"_", "SHLVL", "PWD", "OLDPWD"};
+
+const BuiltIn* built_in(std::string_view language) {
+  const auto* found = std::ranges::find(kBuiltIns, language, &BuiltIn::language);
+  return found == kBuiltIns.end() ? nullptr : found;
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::istringstream stream{std::string(text)};
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::string value_of(const os::Environment& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+// "python3" for both "#!/usr/bin/python3 -u" and "#!/usr/bin/env -S python3 -u".
+std::string interpreter_in_first_line(const std::string& path) {
+  std::string line = os::first_line(path);
+  if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
+  if (!line.starts_with("#!")) return "";
+  for (const std::string& word : words_of(line.substr(2))) {
+    std::string name = fs::path(word).filename();
+    if (name != "env" && !word.starts_with('-') && word.find('=') == std::string::npos) return name;
+  }
+  return "";
+}
+
+// Keeps "..", whose meaning depends on symbolic links.
+std::string joined(const fs::path& directory, const fs::path& path) {
+  fs::path result;
+  for (const fs::path& part : directory / path) {
+    if (part != ".") result /= part;
+  }
+  return result;
+}
+
+void drop_per_process_variables(os::Environment& environment, const std::vector<std::string>& more) {
+  for (const char* name : kNeverShared) environment.erase(name);
+  for (const std::string& name : more) environment.erase(name);
+  // Python adds this to its own environment when it finds no locale (PEP 538).
+  if (value_of(environment, "LC_CTYPE") == "C.UTF-8") environment.erase("LC_CTYPE");
+}
+
+}  // namespace
+
+Error cannot_load(const std::string& path, const std::string& why) {
+  return {TP_LOAD_FAILED, "cannot load " + path + ": " + why};
+}
+
+std::string Launch::identity() const {
+  std::string text;
+  const auto add = [&](const std::string& part) { text += std::to_string(part.size()) + ':' + part; };
+  // The directory tells virtual environments apart, and the target one version from another.
+  std::error_code ignored;
+  const fs::path program = command.argv.at(0);
+  add(fs::canonical(program.parent_path(), ignored));
+  add(fs::canonical(program, ignored));
+  for (const std::string& part : {language, command.directory, config}) add(part);
+  std::for_each(command.argv.begin() + 1, command.argv.end(), add);
+  text += interleaves ? '+' : '-';
+  std::ranges::for_each(preload, add);
+  text += '=';
+  for (const auto& [name, value] : command.environment) add(name), add(value);
+  return text;
+}
+
+Profile::Profile(std::string options_json, Surroundings surroundings)
+    : options_json_(std::move(options_json)),
+      surroundings_(std::move(surroundings)),
+      options_(options::read_pool_options(options_json_, os::usable_cpus())) {
+  for (const std::string& language : options_.pre_create) runtime(language);
+}
+
+const options::Runtime& Profile::runtime(const std::string& language) const {
+  const auto found = options_.runtimes.find(language);
+  if (found != options_.runtimes.end()) return found->second;
+  std::string known;
+  for (const auto& [name, runtime] : options_.runtimes) known += (known.empty() ? "" : ", ") + name;
+  throw Error(TP_INVALID, "unknown language \"" + language + "\"; there are " + known);
+}
+
+std::string Profile::absolute(const std::string& path) const {
+  return joined(surroundings_.directory, path);
+}
+
+std::string Profile::language_of(const std::string& path) const {
+  const std::string extension = fs::path(path).extension();
+  std::string found;
+  for (const auto& [language, runtime] : options_.runtimes) {
+    const bool wins = found.empty() || !built_in(language);
+    if (wins && std::ranges::count(runtime.extensions, extension) > 0) found = language;
+  }
+  if (!found.empty()) return found;
+
+  const std::string interpreter = interpreter_in_first_line(path);
+  for (const auto& [language, runtime] : options_.runtimes) {
+    const BuiltIn* known = built_in(language);
+    if (interpreter.starts_with(known ? words_of(known->commands).back() : language)) return language;
+  }
+  throw cannot_load(path, "neither its extension nor a #! line tells its language; "
+                          "give the option \"language\"");
+}
+
+Script Profile::script(const std::string& path, std::string_view options_json) const {
+  Script script;
+  script.options = options::read_task_options(options_json, options_.task_defaults);
+  script.options_json = options_json;
+  script.language = script.options.language;
+  if (!script.language.empty()) runtime(script.language);
+  if (path.empty()) throw Error(TP_INVALID, "the script's path is empty");
+  script.path = joined(path.starts_with('/') ? "" : os::working_directory(), path);
+  os::file_stamp(script.path);
+  if (script.language.empty()) script.language = language_of(script.path);
+  return script;
+}
+
+std::optional<std::string> Profile::find_interpreter(const std::string& language) const {
+  const options::Runtime& given = runtime(language);
+  const os::Environment& environment = surroundings_.environment;
+  const std::string path = environment.contains("PATH") ? environment.at("PATH") : "/usr/bin:/bin";
+  const auto find = [&](const std::string& command) {
+    const bool is_path = command.find('/') != std::string::npos;
+    return os::find_program(is_path ? absolute(command) : command, path);
+  };
+  if (!given.command.empty()) return find(given.command);
+
+  std::vector<std::string> candidates = {value_of(surroundings_.hosts, language)};
+  if (const std::string venv = value_of(environment, "VIRTUAL_ENV"); language == "python" && !venv.empty()) {
+    candidates.push_back(venv + "/bin/python3");
+  }
+  std::ranges::copy(words_of(built_in(language)->commands), std::back_inserter(candidates));
+  for (const std::string& candidate : candidates) {
+    if (auto found = find(candidate)) return found;
+  }
+  return std::nullopt;
+}
+
+Launch Profile::launch(const std::string& language, int64_t slots, const std::string& shared) const {
+  const options::Runtime& given = runtime(language);
+  const BuiltIn* known = built_in(language);
+  const auto interpreter = find_interpreter(language);
+  if (!interpreter) {
+    const std::string command = given.command.empty() ? words_of(known->commands)[0] : given.command;
+    throw Error(TP_LOAD_FAILED, "cannot find the " + language + " interpreter \"" + command +
+                                    "\"; put it on PATH, or name it in the option \"runtimes\"");
+  }
+  Launch launch{language, {{*interpreter}, surroundings_.environment, surroundings_.directory},
+                given.config, {}, given.interleaves, options_.threads && language == "js"};
+  std::ranges::copy(given.arguments, std::back_inserter(launch.command.argv));
+  if (known) {
+    const fs::path runner = os::library_directory() / "polypool" / known->runner;
+    if (std::error_code ignored; !fs::exists(runner, ignored)) {
+      throw Error(TP_LOAD_FAILED, "this polypool was built without " + std::string(known->toolchain) +
+                                      ", so it lacks " + runner.string());
+    }
+    launch.command.argv.push_back(runner);
+  }
+
+  os::Environment& environment = launch.command.environment;
+  if (!shared.empty()) {
+    drop_per_process_variables(environment, options_.ignore_env);
+    environment["POLYPOOL_SHARED"] = shared;
+  }
+  for (const auto& [name, value] : given.environment) environment[name] = value;
+  // The others fall back on OMP_NUM_THREADS, so a user who set that has set them all.
+  if (!environment.contains(kThreadCounts[0])) {
+    const std::string share = std::to_string(std::max<int64_t>(1, os::usable_cpus() / slots));
+    for (const char* name : kThreadCounts) environment.emplace(name, share);
+  }
+  for (const std::string& path : options_.preload) {
+    if (language_of(absolute(path)) == language) launch.preload.push_back(absolute(path));
+  }
+  return launch;
+}
+
+std::vector<std::string> Profile::languages_to_warm() const {
+  std::set<std::string> languages(options_.pre_create.begin(), options_.pre_create.end());
+  for (const auto& [language, runtime] : options_.runtimes) {
+    if (!options_.pre_create_own) break;
+    const auto& hosts = surroundings_.hosts;
+    if (hosts.empty() ? find_interpreter(language).has_value() : hosts.contains(language)) {
+      languages.insert(language);
+    }
+  }
+  for (const std::string& path : options_.preload) {
+    os::file_stamp(absolute(path));
+    languages.insert(language_of(absolute(path)));
+  }
+  return {languages.begin(), languages.end()};
+}
+
+}  // namespace polypool

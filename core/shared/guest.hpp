@@ -1,0 +1,67 @@
+// One client of a server. Nothing that it sends is trusted: any throw from here drops it, alone.
+#pragma once
+
+#include <variant>
+
+#include "local/local_pool.hpp"
+#include "shared/protocol.hpp"
+#include "shared/wire.hpp"
+
+namespace polypool::shared {
+
+// What the guests of one server have in common.
+struct House {
+  local::LocalPool& pool;
+  Inbox& inbox;  // its tags are a guest's id above a task's number
+  std::string welcome;
+  std::function<std::string()> statistics;
+};
+
+class Guest {
+ public:
+  Guest(House& house, uint64_t id, os::Fd socket);
+  Guest(const Guest&) = delete;
+  // Cancels its tasks.
+  ~Guest();
+
+  int socket() const { return wire_ ? wire_->socket() : socket_.get(); }
+  // Readable once its process has ended. A forked child may keep the socket open beyond that.
+  int process() const { return process_.get(); }
+  pid_t pid() const { return pid_; }
+  bool submits() const { return client_ != nullptr; }
+  size_t backlog() const { return wire_ ? wire_->backlog() : 0; }
+
+  // False if it has hung up.
+  bool read_socket();
+  // Handles its frames and sends ours. True if there were any.
+  bool serve();
+  void forward(Event event);
+  // Asks to be woken. Call serve() once more before sleeping.
+  void listen();
+  // When to call it again.
+  Nanos keep_time(Nanos now);
+
+ private:
+  void greet(os::Parcel parcel);
+  void handle(const channel::Header& header);
+  void welcome(const std::string& hello);
+  void define(const channel::Header& header, const std::string& text);
+  void submit(const channel::Header& header);
+  void reply(const channel::Header& request, Outcome outcome);
+  bool is_behind() const;
+  uint64_t tag_of(const channel::Header& header) const;
+
+  House& house_;
+  const uint64_t id_;
+  const Nanos arrived_ = os::now();
+  os::Fd socket_;  // until the wire has it
+  pid_t pid_;
+  os::Fd process_;
+  os::Fd bell_;
+  std::optional<Wire> wire_;
+  bool welcomed_ = false;
+  local::Client* client_ = nullptr;
+  std::unordered_map<uint32_t, std::variant<std::shared_ptr<const Script>, Error>> scripts_;
+};
+
+}  // namespace polypool::shared

@@ -1,0 +1,192 @@
+#include "shared/server.hpp"
+
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "channel/spinner.hpp"
+#include "os/files.hpp"
+#include "shared/address.hpp"
+#include "shared/guest.hpp"
+#include "value/json.hpp"
+#include "value/msgpack.hpp"
+
+namespace polypool::shared {
+namespace {
+
+// No guest has the id 0.
+constexpr uint64_t kClosedTag = 0;
+constexpr uint64_t kMostIds = (uint64_t{1} << (64 - kNumberBits)) - 1;
+// How often a busy server looks for arrivals and departures.
+constexpr Nanos kLookAround = 500us;
+// How long clients have to read their last results, once the pool has closed.
+constexpr Nanos kLastCall = 2s;
+constexpr Nanos kAcceptBackoff = 100ms;
+
+// Whoever holds the lock owns the socket's path, so a socket that is there already is stale.
+class Door {
+ public:
+  explicit Door(const Address& address) : path_(address.socket()), lock_(os::lock_file(address.lock())) {
+    if (!lock_) throw Error(TP_OVERLOADED, address.title() + " has a server already");
+    remove_socket();
+    listener_ = os::listen_at(path_);
+  }
+  Door(const Door&) = delete;
+  ~Door() { remove_socket(); }
+
+  int listener() const { return listener_.get(); }
+
+ private:
+  void remove_socket() const {
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  std::string path_;
+  os::Fd lock_;
+  os::Fd listener_;
+};
+
+class Server {
+ public:
+  Server(const Profile& profile, const Address& address, Nanos linger, int stop_descriptor)
+      : door_(address),
+        pool_(profile, address.name),
+        house_{pool_, inbox_, pack_value(Welcome{profile.options().sizing_json, os::usable_cpus()}),
+               [this] { return statistics(); }},
+        linger_(linger),
+        stop_descriptor_(stop_descriptor) {
+    inbox_.serves_clients = true;
+    pool_bell_ = pool_.descriptor(inbox_);
+    pool_.watch(inbox_, Milestone::Closed, kClosedTag);
+  }
+  Server(const Server&) = delete;
+  // The door goes before the guests, so that whoever hears a hang-up can start the next server.
+  ~Server() {
+    pool_.shut_down();
+    door_.reset();
+    guests_.clear();
+    pool_.leave(inbox_, true);
+  }
+
+  void run() {
+    channel::Spinner spinner;
+    for (Nanos look_at{}; !is_done();) {
+      const bool busy = step(false) || spinner.spin([&] { return step(false); });
+      if (busy && os::now() < look_at) continue;
+      Nanos until{};
+      if (!busy) {
+        for (auto& [id, guest] : guests_) guest.listen();
+        if (!step(true)) until = kNever;
+      }
+      look_around(until);
+      look_at = os::now() + kLookAround;
+    }
+  }
+
+ private:
+  // Drops each guest for which `action` throws or returns false.
+  void for_guests(const auto& action) {
+    for (auto guest = guests_.begin(); guest != guests_.end();) {
+      bool stays = false;
+      try {
+        stays = action(guest->second);
+      } catch (const std::exception&) {
+        stays = false;
+      }
+      if (!stays && guest->second.submits()) alone_since_ = os::now();
+      guest = stays ? std::next(guest) : guests_.erase(guest);
+    }
+  }
+
+  // True if anything happened.
+  bool step(bool about_to_sleep) {
+    bool busy = false;
+    pool_.poll(inbox_, about_to_sleep, batch_);
+    for (Event& event : batch_) {
+      busy = true;
+      if (event.tag == kClosedTag) leave_by_ = os::now() + kLastCall;
+      const auto guest = guests_.find(event.tag >> kNumberBits);
+      if (guest != guests_.end()) guest->second.forward(std::move(event));
+    }
+    for_guests([&](Guest& guest) { return busy |= guest.serve(), true; });
+    return busy;
+  }
+
+  void look_around(Nanos until) {
+    const Nanos now = os::now();
+    const size_t before = guests_.size();
+    for_guests([&](Guest& guest) { return until = std::min(until, guest.keep_time(now)), true; });
+    until = std::min({guests_.size() == before ? until : now, leave_by_, lonely_until()});
+    const bool accepts = now >= accept_at_;
+    if (!accepts) until = std::min(until, accept_at_);
+
+    std::vector<int> fds = {accepts ? door_->listener() : -1, stop_descriptor_, pool_bell_.get()};
+    for (const auto& [id, guest] : guests_) fds.insert(fds.end(), {guest.socket(), guest.process()});
+    os::wait_any(fds, until, ready_);
+    size_t index = 1;
+    for_guests([&](Guest& guest) {
+      index += 2;
+      return !ready_[index + 1] && (!ready_[index] || guest.read_socket());
+    });
+    if (ready_[0]) accept_guests();
+    if (ready_[1]) stop_descriptor_ = -1, pool_.close(kNever);
+    if (ready_[2]) os::silence(pool_bell_.get());
+  }
+
+  void accept_guests() {
+    try {
+      while (os::Fd socket = os::accept_from(door_->listener())) {
+        do last_id_ = last_id_ % kMostIds + 1; while (guests_.contains(last_id_));
+        guests_.try_emplace(last_id_, house_, last_id_, std::move(socket));
+      }
+    } catch (const Error&) {
+      accept_at_ = os::now() + kAcceptBackoff;  // out of descriptors, most likely
+    }
+  }
+
+  Nanos lonely_until() const { return guests_.empty() ? after(alone_since_, linger_) : kNever; }
+
+  bool is_done() const {
+    if (leave_by_ == kNever) return guests_.empty() && os::now() >= lonely_until();
+    const auto has_backlog = [](const auto& guest) { return guest.second.backlog() > 0; };
+    return std::ranges::none_of(guests_, has_backlog) || os::now() >= leave_by_;
+  }
+
+  std::string statistics() {
+    auto report = nlohmann::ordered_json::parse(pool_.statistics());
+    auto& clients = report["clients"] = nlohmann::ordered_json::array();
+    for (const auto& [id, guest] : guests_) {
+      if (guest.submits()) clients.push_back(guest.pid());
+    }
+    report["server"] = getpid();
+    report["log"] = valid_utf8(os::stdout_path());
+    return report.dump();
+  }
+
+  std::optional<Door> door_;
+  Inbox inbox_;
+  local::LocalPool pool_;
+  House house_;
+  os::Fd pool_bell_;
+  std::map<uint64_t, Guest> guests_;
+  uint64_t last_id_ = 0;
+  std::vector<Event> batch_;
+  std::vector<bool> ready_;
+
+  const Nanos linger_;
+  int stop_descriptor_;
+  Nanos alone_since_ = os::now();
+  Nanos accept_at_{};
+  Nanos leave_by_ = kNever;  // set once the pool has closed
+};
+
+}  // namespace
+
+void serve(const std::string& options_json, Nanos linger, int stop_descriptor) {
+  const Profile profile(options_json, {});
+  if (!profile.options().shared) throw Error(TP_INVALID, "a server needs the option \"shared\"");
+  Server(profile, Address(*profile.options().shared), linger, stop_descriptor).run();
+}
+
+}  // namespace polypool::shared

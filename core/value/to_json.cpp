@@ -1,0 +1,134 @@
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "value/json.hpp"
+#include "value/msgpack.hpp"
+
+namespace polypool {
+namespace {
+
+using nlohmann::json;
+namespace type = msgpack::type;
+
+// Its path grows at the front as it passes up through the containers.
+struct Unfit {
+  std::string what;
+  std::string path{};
+};
+
+std::string rfc3339(const msgpack::object& extension) {
+  timespec time{};
+  tm parts{};
+  try {
+    time = extension.as<timespec>();
+  } catch (const msgpack::type_error&) {
+    throw Unfit{"a malformed timestamp"};
+  }
+  if (!gmtime_r(&time.tv_sec, &parts) || parts.tm_year < -1900 || parts.tm_year > 9999 - 1900) {
+    throw Unfit{"a timestamp outside the years 0 to 9999"};
+  }
+  std::array<char, 96> text{};
+  std::snprintf(text.data(), text.size(), "%04d-%02d-%02dT%02d:%02d:%02d.%09ld",
+                parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
+                parts.tm_sec, time.tv_nsec);
+  std::string result = text.data();
+  while (result.ends_with("000")) result.resize(result.size() - 3);
+  if (result.ends_with('.')) result.pop_back();
+  return result + "Z";
+}
+
+std::string quote(const msgpack::object& text) {
+  try {
+    return json(text.as<std::string_view>()).dump();
+  } catch (const json::type_error&) {
+    throw Unfit{"text that is not UTF-8"};
+  }
+}
+
+void write(const msgpack::object& value, std::string& out);
+
+void write_entry(const msgpack::object_kv& entry, std::string& out) {
+  if (entry.key.type != type::STR) throw Unfit{"a key that is not text"};
+  if (out.back() != '{') out += ',';
+  out += quote(entry.key) + ':';
+  try {
+    write(entry.val, out);
+  } catch (Unfit& unfit) {
+    unfit.path.insert(0, "." + entry.key.as<std::string>());
+    throw;
+  }
+}
+
+void write_array(const msgpack::object& array, std::string& out) {
+  out += '[';
+  size_t index = 0;
+  try {
+    for (; index < items(array).size(); ++index) {
+      if (index > 0) out += ',';
+      write(items(array)[index], out);
+    }
+  } catch (Unfit& unfit) {
+    unfit.path.insert(0, "[" + std::to_string(index) + "]");
+    throw;
+  }
+  out += ']';
+}
+
+void write(const msgpack::object& value, std::string& out) {
+  switch (value.type) {
+    case type::NIL: out += "null"; break;
+    case type::BOOLEAN: out += value.via.boolean ? "true" : "false"; break;
+    case type::POSITIVE_INTEGER: out += std::to_string(value.via.u64); break;
+    case type::NEGATIVE_INTEGER: out += std::to_string(value.via.i64); break;
+    case type::FLOAT32:
+    case type::FLOAT64:
+      if (!std::isfinite(value.via.f64)) throw Unfit{"NaN or an infinity"};
+      out += json(value.via.f64).dump();
+      break;
+    case type::STR: out += quote(value); break;
+    case type::BIN: throw Unfit{"bytes"};
+    case type::EXT:
+      if (value.via.ext.type() != -1) throw Unfit{"a typed array"};
+      out += '"' + rfc3339(value) + '"';
+      break;
+    case type::ARRAY: write_array(value, out); break;
+    case type::MAP:
+      out += '{';
+      for (const auto& entry : entries(value)) write_entry(entry, out);
+      out += '}';
+      break;
+  }
+}
+
+}  // namespace
+
+std::string msgpack_to_json(std::string_view data, std::string_view root) {
+  std::string out;
+  try {
+    write(*unpack_value(data), out);
+  } catch (const Unfit& unfit) {
+    throw Error(TP_BAD_VALUE, std::string(root) + unfit.path + ": JSON cannot hold " + unfit.what);
+  }
+  return out;
+}
+
+std::string fields_to_json(const msgpack::object& map) {
+  std::string out = "{";
+  for (const auto& entry : entries(map)) {
+    const size_t before = out.size();
+    try {
+      write_entry(entry, out);
+    } catch (const Unfit&) {
+      out.resize(before);
+    }
+  }
+  return out + '}';
+}
+
+std::string valid_utf8(std::string_view text) {
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+}  // namespace polypool

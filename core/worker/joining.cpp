@@ -1,0 +1,69 @@
+#include "worker/joining.hpp"
+
+#include <atomic>
+
+#include "os/process.hpp"
+
+namespace polypool::worker {
+namespace {
+
+struct Ticket {
+  Invitation invitation;
+  std::unique_ptr<Session> session;
+};
+
+struct Tickets {
+  std::mutex mutex;
+  std::unordered_map<uint64_t, Ticket> open;
+  uint64_t issued = 0;
+};
+
+// Never destroyed, as threads may outlive main.
+Tickets& tickets() {
+  static auto* const all = new Tickets;
+  return *all;
+}
+
+}  // namespace
+
+Session& join_as_process() {
+  static std::atomic_flag joined;
+  try {
+    if (joined.test_and_set()) throw Error(TP_INVALID, "joined");
+    os::sealed_size(kMemoryFd);
+  } catch (const Error&) {
+    throw Error(TP_INVALID, "this process was not started by a pool, or has joined it already");
+  }
+  const auto inherit = [](int fd) { return os::Fd(fd, "cannot keep a descriptor"); };
+  static auto* const session = new Session({inherit(kMemoryFd), inherit(kSocketFd), inherit(kBellFd)});
+  os::die_with_host(inherit(kHostFd).release(), session->socket());
+  os::restore_stderr(inherit(kStderrFd));
+  return *session;
+}
+
+uint64_t issue_ticket(Invitation invitation) {
+  Tickets& all = tickets();
+  const std::lock_guard lock(all.mutex);
+  all.open[++all.issued].invitation = std::move(invitation);
+  return all.issued;
+}
+
+Session& join_as_thread(uint64_t ticket) {
+  Tickets& all = tickets();
+  const std::lock_guard lock(all.mutex);
+  const auto found = all.open.find(ticket);
+  if (found == all.open.end() || !found->second.invitation.memory) {
+    throw Error(TP_INVALID, "no pool waits for a thread with this ticket");
+  }
+  found->second.session = std::make_unique<Session>(std::move(found->second.invitation));
+  return *found->second.session;
+}
+
+void tear_up(uint64_t ticket, bool thread_has_ended) {
+  Tickets& all = tickets();
+  const std::lock_guard lock(all.mutex);
+  const auto found = all.open.find(ticket);
+  if (found != all.open.end() && (thread_has_ended || !found->second.session)) all.open.erase(found);
+}
+
+}  // namespace polypool::worker
