@@ -12,7 +12,9 @@
 namespace polypool::capi {
 
 // A tp_error is an ErrorRecord by another name, so that a cause is one too.
-inline const tp_error* as_error(const ErrorRecord* record) { return reinterpret_cast<const tp_error*>(record); }
+inline const tp_error* as_error(const ErrorRecord* record) {
+  return reinterpret_cast<const tp_error*>(record);
+}
 
 // Reports the exception being handled.
 tp_status report_exception(tp_error** error) noexcept;

@@ -11,9 +11,13 @@ using namespace polypool::capi;
 namespace {
 
 // Made at load, for when there is no memory left to say so.
-const ErrorRecord* const out_of_memory = new ErrorRecord{.status = TP_SYSTEM, .message = "out of memory"};  // NOLINT(cert-err58-cpp, bugprone-throwing-static-initialization)
+const ErrorRecord* const out_of_memory = new ErrorRecord{
+    .status = TP_SYSTEM,
+    .message = "out of memory"};  // NOLINT(cert-err58-cpp, bugprone-throwing-static-initialization)
 
-const ErrorRecord* record_of(const tp_error* error) { return reinterpret_cast<const ErrorRecord*>(error); }
+const ErrorRecord* record_of(const tp_error* error) {
+  return reinterpret_cast<const ErrorRecord*>(error);
+}
 
 tp_error* hand_over(const ErrorRecord* record) { return const_cast<tp_error*>(as_error(record)); }
 
@@ -23,7 +27,8 @@ tp_status capi::report_exception(tp_error** error) noexcept {
   try {
     const Error current = current_error();
     if (error) {
-      *error = hand_over(new ErrorRecord{.status = current.status, .message = valid_utf8(current.what()), .type = current.type});
+      *error = hand_over(new ErrorRecord{
+          .status = current.status, .message = valid_utf8(current.what()), .type = current.type});
     }
     return current.status;
   } catch (const std::exception&) {
@@ -33,7 +38,8 @@ tp_status capi::report_exception(tp_error** error) noexcept {
 }
 
 tp_status capi::report(const Outcome& outcome, tp_error** error) {
-  if (outcome.status != TP_OK && error) *error = hand_over(new ErrorRecord(read_error_record(outcome.status, outcome.data)));
+  if (outcome.status != TP_OK && error)
+    *error = hand_over(new ErrorRecord(read_error_record(outcome.status, outcome.data)));
   return outcome.status;
 }
 
@@ -43,21 +49,37 @@ char* capi::copy_text(const std::string& text) {
 
 void tp_text_free(char* text) { delete[] text; }  // NOLINT(readability-non-const-parameter)
 
-const char* tp_status_name(tp_status status) { return is_status(status) ? kStatusNames[status] : nullptr; }
+const char* tp_status_name(tp_status status) {
+  return is_status(status) ? kStatusNames[status] : nullptr;
+}
 
-tp_status tp_error_status(const tp_error* error) { return error ? record_of(error)->status : TP_INVALID; }
+tp_status tp_error_status(const tp_error* error) {
+  return error ? record_of(error)->status : TP_INVALID;
+}
 
-const char* tp_error_message(const tp_error* error) { return error ? record_of(error)->message.c_str() : nullptr; }
+const char* tp_error_message(const tp_error* error) {
+  return error ? record_of(error)->message.c_str() : nullptr;
+}
 
-const char* tp_error_type(const tp_error* error) { return error ? record_of(error)->type.c_str() : nullptr; }
+const char* tp_error_type(const tp_error* error) {
+  return error ? record_of(error)->type.c_str() : nullptr;
+}
 
-const char* tp_error_stack(const tp_error* error) { return error ? record_of(error)->stack.c_str() : nullptr; }
+const char* tp_error_stack(const tp_error* error) {
+  return error ? record_of(error)->stack.c_str() : nullptr;
+}
 
-const char* tp_error_fields(const tp_error* error) { return error ? record_of(error)->fields.c_str() : nullptr; }
+const char* tp_error_fields(const tp_error* error) {
+  return error ? record_of(error)->fields.c_str() : nullptr;
+}
 
-const tp_error* tp_error_cause(const tp_error* error) { return error ? as_error(record_of(error)->cause.get()) : nullptr; }
+const tp_error* tp_error_cause(const tp_error* error) {
+  return error ? as_error(record_of(error)->cause.get()) : nullptr;
+}
 
-int32_t tp_error_exit_code(const tp_error* error) { return error ? record_of(error)->exit_code : -1; }
+int32_t tp_error_exit_code(const tp_error* error) {
+  return error ? record_of(error)->exit_code : -1;
+}
 
 int32_t tp_error_signal(const tp_error* error) { return error ? record_of(error)->signal : 0; }
 
@@ -65,7 +87,8 @@ void tp_error_free(tp_error* error) {
   if (record_of(error) != out_of_memory) delete record_of(error);
 }
 
-tp_status tp_value_json(const void* data, uint64_t size, const char* name, char** json, tp_error** error) {
+tp_status tp_value_json(const void* data, uint64_t size, const char* name, char** json,
+                        tp_error** error) {
   return guarded(error, [&] {
     char*& out = output(json, "json");
     out = copy_text(msgpack_to_json(bytes(data, size), name ? name : "value"));

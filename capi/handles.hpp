@@ -19,13 +19,16 @@ struct tp_pool {
 
 namespace polypool::capi {
 
-inline const std::shared_ptr<Pool>& pool_of(tp_pool* handle) { return require(handle, "pool").current(); }
+inline const std::shared_ptr<Pool>& pool_of(tp_pool* handle) {
+  return require(handle, "pool").current();
+}
 
 [[noreturn]] inline void refuse_forked() {
-  throw Error(TP_CLOSED,
-              "this belongs to the parent of a forked process; after a fork, create a new pool, or use the "
-              "global pool or a shared one",
-              kForked);
+  throw Error(
+      TP_CLOSED,
+      "this belongs to the parent of a forked process; after a fork, create a new pool, or use the "
+      "global pool or a shared one",
+      kForked);
 }
 
 // The pool of a task, a queue or a script.

@@ -29,16 +29,20 @@ struct Process {
   pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
 }
 
-Profile profile_for(const std::string& options, bool is_global, std::map<std::string, std::string> hosts) {
+Profile profile_for(const std::string& options, bool is_global,
+                    std::map<std::string, std::string> hosts) {
   Profile profile(options, {os::environment(), os::working_directory(), std::move(hosts)});
-  if (is_global && profile.options().threads) throw Error(TP_INVALID, "isolation \"thread\" needs a private pool in Node");
+  if (is_global && profile.options().threads)
+    throw Error(TP_INVALID, "isolation \"thread\" needs a private pool in Node");
   return profile;
 }
 
-tp_pool* open_pool(const std::string& options, bool is_global, std::map<std::string, std::string> hosts) {
+tp_pool* open_pool(const std::string& options, bool is_global,
+                   std::map<std::string, std::string> hosts) {
   Profile profile = profile_for(options, is_global, std::move(hosts));
   std::optional<std::string> name = profile.options().shared;
-  if (const std::string variable = os::environment()["POLYPOOL_SHARED"]; is_global && !name && !variable.empty()) {
+  if (const std::string variable = os::environment()["POLYPOOL_SHARED"];
+      is_global && !name && !variable.empty()) {
     name = variable;
   }
   auto pool = std::make_unique<std::shared_ptr<Pool>>();
@@ -56,7 +60,8 @@ const std::shared_ptr<Pool>& tp_pool::current() {
   if (const auto& usual = *pool.load(); !usual->forked()) return usual;
   if (!is_global && !is_shared) refuse_forked();
   const std::lock_guard lock(process->mutex);
-  if ((*pool.load())->forked()) pool = std::unique_ptr<tp_pool>(open_pool(options, is_global, process->hosts))->pool.load();
+  if ((*pool.load())->forked())
+    pool = std::unique_ptr<tp_pool>(open_pool(options, is_global, process->hosts))->pool.load();
   return *pool.load();
 }
 
@@ -90,7 +95,8 @@ tp_status tp_global(tp_pool** pool, tp_error** error) {
   return guarded(error, [&] {
     tp_pool*& out = output(pool, "pool");
     const std::lock_guard lock(process->mutex);
-    if (!process->global) process->global = open_pool(process->global_options, true, process->hosts);
+    if (!process->global)
+      process->global = open_pool(process->global_options, true, process->hosts);
     out = process->global;
   });
 }
@@ -98,7 +104,8 @@ tp_status tp_global(tp_pool** pool, tp_error** error) {
 tp_status tp_global_configure(const char* options, tp_error** error) {
   return guarded(error, [&] {
     const std::lock_guard lock(process->mutex);
-    if (process->global) throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
+    if (process->global)
+      throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
     process->global_options = profile_for(text_or_empty(options), true, {}).options_json();
   });
 }
@@ -109,7 +116,8 @@ const char* tp_warning(tp_pool* pool) {
 
 tp_status tp_ready(tp_pool* pool, int64_t timeout_ms, tp_error** error) {
   return guarded(error, [&] {
-    const auto outcome = std::shared_ptr(pool_of(pool))->await(Milestone::Ready, from_timeout_ms(timeout_ms));
+    const auto outcome =
+        std::shared_ptr(pool_of(pool))->await(Milestone::Ready, from_timeout_ms(timeout_ms));
     return outcome ? report(*outcome, error) : tp_status{TP_PENDING};
   });
 }
@@ -119,7 +127,8 @@ tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** e
     char*& out = output(json, "json");
     auto given = nlohmann::json::parse(options ? options : "{}", nullptr, false);
     const auto spelling = given.is_object() ? options::take_spelling(given) : options::Spelling::C;
-    if (!given.is_object() || !given.empty()) throw Error(TP_INVALID, "the only option of statistics is \"spelling\"");
+    if (!given.is_object() || !given.empty())
+      throw Error(TP_INVALID, "the only option of statistics is \"spelling\"");
     const auto statistics = nlohmann::ordered_json::parse(pool_of(pool)->statistics());
     out = copy_text(options::respell(statistics, spelling).dump());
   });
@@ -132,21 +141,26 @@ int64_t tp_limit(tp_pool* pool, int32_t limit) {
     if (limit != TP_LIMIT_WINDOW) return 0;
     // Within max_work, so that a batch alone never overloads its pool.
     const int64_t busy = std::max<int64_t>(256, 4 * sizing.limits.max_workers * sizing.concurrency);
-    return std::min(busy, sizing.limits.policy == sched::Policy::NotDiscard ? busy : sizing.limits.max_work);
+    return std::min(
+        busy, sizing.limits.policy == sched::Policy::NotDiscard ? busy : sizing.limits.max_work);
   });
 }
 
 tp_status tp_close(tp_pool* pool, int64_t drain_ms, tp_error** error) {
   return guarded(error, [&] {
-    if (require(pool, "pool").is_global) throw Error(TP_INVALID, "the global pool cannot be closed");
-    if (pool->is_shared || !(*pool->pool.load())->forked()) pool->current()->close(from_timeout_ms(drain_ms));
+    if (require(pool, "pool").is_global)
+      throw Error(TP_INVALID, "the global pool cannot be closed");
+    if (pool->is_shared || !(*pool->pool.load())->forked())
+      pool->current()->close(from_timeout_ms(drain_ms));
   });
 }
 
 tp_status tp_join(tp_pool* pool, int64_t timeout_ms) {
   return guarded(nullptr, [&] {
     const std::shared_ptr<Pool> kept = *require(pool, "pool").pool.load();
-    return kept->forked() || kept->await(Milestone::Closed, from_timeout_ms(timeout_ms)) ? TP_OK : TP_PENDING;
+    return kept->forked() || kept->await(Milestone::Closed, from_timeout_ms(timeout_ms))
+               ? TP_OK
+               : TP_PENDING;
   });
 }
 
@@ -159,8 +173,11 @@ void tp_destroy(tp_pool* pool) {
   delete pool;
 }
 
-tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descriptor, tp_error** error) {
-  return guarded(error, [&] { shared::serve(text_or_empty(options), from_timeout_ms(linger_ms), stop_descriptor); });
+tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descriptor,
+                   tp_error** error) {
+  return guarded(error, [&] {
+    shared::serve(text_or_empty(options), from_timeout_ms(linger_ms), stop_descriptor);
+  });
 }
 
 tp_status tp_shared_stats(const char* name, char** json, tp_error** error) {

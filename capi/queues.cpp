@@ -29,7 +29,8 @@ struct tp_script {
 
 struct tp_queue {
   const Event& event(int32_t index) const {
-    if (index < 0 || index >= std::ssize(batch)) throw Error(TP_INVALID, "the batch has no such event");
+    if (index < 0 || index >= std::ssize(batch))
+      throw Error(TP_INVALID, "the batch has no such event");
     return batch[index];
   }
 
@@ -50,7 +51,8 @@ struct PackedEvent {
 
 }  // namespace
 
-tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_script** script, tp_error** error) {
+tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_script** script,
+                     tp_error** error) {
   return guarded(error, [&] {
     tp_script*& out = output(script, "script");
     std::string directory = os::working_directory();
@@ -59,7 +61,9 @@ tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_sc
   });
 }
 
-const char* tp_script_language(const tp_script* script) { return script ? script->language.c_str() : nullptr; }
+const char* tp_script_language(const tp_script* script) {
+  return script ? script->language.c_str() : nullptr;
+}
 
 void tp_script_free(tp_script* script) {
   if (script && !script->pool->forked()) delete script;
@@ -68,7 +72,8 @@ void tp_script_free(tp_script* script) {
 tp_status tp_queue_create(tp_pool* pool, const char* language, tp_queue** queue, tp_error** error) {
   return guarded(error, [&] {
     tp_queue*& out = output(queue, "queue");
-    std::unique_ptr<tp_queue, decltype(&tp_queue_free)> made(new tp_queue{pool_of(pool)}, tp_queue_free);
+    std::unique_ptr<tp_queue, decltype(&tp_queue_free)> made(new tp_queue{pool_of(pool)},
+                                                             tp_queue_free);
     made->inbox.language = text_or_empty(language);
     made->pool->enter(made->inbox);
     out = made.release();
@@ -76,26 +81,30 @@ tp_status tp_queue_create(tp_pool* pool, const char* language, tp_queue** queue,
 }
 
 void tp_queue_free(tp_queue* queue) {
-  if (queue && guarded(nullptr, [&] { pool_of(queue).leave(queue->inbox, true); }) == TP_OK) delete queue;
+  if (queue && guarded(nullptr, [&] { pool_of(queue).leave(queue->inbox, true); }) == TP_OK)
+    delete queue;
 }
 
-tp_status tp_queue_submit(tp_queue* queue, tp_script* script, uint64_t tag, int32_t format, const void* data,
-                          uint64_t size, tp_error** error) {
+tp_status tp_queue_submit(tp_queue* queue, tp_script* script, uint64_t tag, int32_t format,
+                          const void* data, uint64_t size, tp_error** error) {
   return guarded(error, [&] {
     Pool& pool = pool_of(queue);
-    if (&usable(require(script, "script").pool) != &pool) throw Error(TP_INVALID, "the script was prepared for another pool");
+    if (&usable(require(script, "script").pool) != &pool)
+      throw Error(TP_INVALID, "the script was prepared for another pool");
     return pool.submit(queue->inbox, script->resolved(), tag, format, bytes(data, size));
   });
 }
 
 tp_status tp_queue_wait_room(tp_queue* queue, int64_t timeout_ms) {
   return guarded(nullptr, [&] {
-    return pool_of(queue).wait_for_room(queue->inbox, from_timeout_ms(timeout_ms)) ? TP_OK : TP_PENDING;
+    return pool_of(queue).wait_for_room(queue->inbox, from_timeout_ms(timeout_ms)) ? TP_OK
+                                                                                   : TP_PENDING;
   });
 }
 
 int32_t tp_queue_cancel(tp_queue* queue, uint64_t tag, int32_t mode) {
-  return or_else(false, [&] { return pool_of(queue).cancel(queue->inbox, tag, mode == TP_CANCEL_ANY); });
+  return or_else(false,
+                 [&] { return pool_of(queue).cancel(queue->inbox, tag, mode == TP_CANCEL_ANY); });
 }
 
 int32_t tp_queue_started(tp_queue* queue, uint64_t tag) {
@@ -108,7 +117,8 @@ void tp_queue_ack(tp_queue* queue, uint64_t tag, int32_t count) {
 
 tp_status tp_queue_watch(tp_queue* queue, int32_t milestone, uint64_t tag, tp_error** error) {
   return guarded(error, [&] {
-    if (milestone != TP_WATCH_READY && milestone != TP_WATCH_CLOSED) throw Error(TP_INVALID, "unknown milestone");
+    if (milestone != TP_WATCH_READY && milestone != TP_WATCH_CLOSED)
+      throw Error(TP_INVALID, "unknown milestone");
     pool_of(queue).watch(queue->inbox, static_cast<Milestone>(milestone), tag);
   });
 }
@@ -127,8 +137,8 @@ int32_t tp_queue_drain(tp_queue* queue, int64_t timeout_ms) {
   });
 }
 
-tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t* type, tp_status* status,
-                         int32_t* format, const void** data, uint64_t* size) {
+tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t* type,
+                         tp_status* status, int32_t* format, const void** data, uint64_t* size) {
   return guarded(nullptr, [&] {
     const Event& event = require(queue, "queue").event(index);
     store(tag, event.tag);
@@ -141,15 +151,22 @@ tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t*
 }
 
 tp_status tp_queue_status(tp_queue* queue, int32_t index, tp_error** error) {
-  return guarded(error, [&] { return report(require(queue, "queue").event(index).outcome, error); });
+  return guarded(error,
+                 [&] { return report(require(queue, "queue").event(index).outcome, error); });
 }
 
 int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t capacity) {
   if (!queue || !buffer || first < 0) return 0;
   int32_t index = first;
-  for (uint64_t used = 0; index < std::ssize(queue->batch) && used + sizeof(PackedEvent) <= capacity; ++index) {
+  for (uint64_t used = 0;
+       index < std::ssize(queue->batch) && used + sizeof(PackedEvent) <= capacity; ++index) {
     const auto& [tag, type, outcome] = queue->batch[index];
-    const PackedEvent packed{tag, static_cast<uint32_t>(outcome.data.size()), type, static_cast<uint8_t>(outcome.status), outcome.format, 0};
+    const PackedEvent packed{tag,
+                             static_cast<uint32_t>(outcome.data.size()),
+                             type,
+                             static_cast<uint8_t>(outcome.status),
+                             outcome.format,
+                             0};
     std::memcpy(static_cast<char*>(buffer) + used, &packed, sizeof packed);
     used += sizeof packed;
     if (used + packed.size > capacity) break;

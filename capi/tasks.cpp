@@ -19,17 +19,19 @@ struct tp_task {
   std::optional<ErrorRecord> error{};
 };
 
-tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options, tp_task** task,
-                    tp_error** error) {
+tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options,
+                    tp_task** task, tp_error** error) {
   return guarded(error, [&] {
     tp_task*& out = output(task, "task");
-    std::unique_ptr<tp_task, decltype(&tp_task_free)> made(new tp_task{pool_of(pool)}, tp_task_free);
+    std::unique_ptr<tp_task, decltype(&tp_task_free)> made(new tp_task{pool_of(pool)},
+                                                           tp_task_free);
     try {
       auto prepared = made->pool->prepare(&require(script, "script"), text_or_empty(options));
       if (prepared->options.stream || prepared->options.progress) {
         throw Error(TP_INVALID, "the options \"stream\" and \"progress\" need a tp_queue");
       }
-      if (made->pool->submit(made->inbox, std::move(prepared), 0, TP_FORMAT_JSON, arg ? arg : "null") == TP_PENDING) {
+      if (made->pool->submit(made->inbox, std::move(prepared), 0, TP_FORMAT_JSON,
+                             arg ? arg : "null") == TP_PENDING) {
         made->pool->wait_for_room(made->inbox, kNever);
       }
     } catch (const Error& refusal) {
@@ -71,9 +73,11 @@ const tp_error* tp_task_error(tp_task* task) {
 }
 
 int32_t tp_task_cancel(tp_task* task) {
-  return or_else(false, [&] { return usable(require(task, "task").pool).cancel(task->inbox, 0, true); });
+  return or_else(false,
+                 [&] { return usable(require(task, "task").pool).cancel(task->inbox, 0, true); });
 }
 
 void tp_task_free(tp_task* task) {
-  if (task && guarded(nullptr, [&] { usable(task->pool).leave(task->inbox, false); }) == TP_OK) delete task;
+  if (task && guarded(nullptr, [&] { usable(task->pool).leave(task->inbox, false); }) == TP_OK)
+    delete task;
 }

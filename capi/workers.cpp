@@ -12,7 +12,9 @@ using worker::Session;
 
 namespace {
 
-Session& session_of(tp_worker* handle) { return require(reinterpret_cast<Session*>(handle), "worker"); }
+Session& session_of(tp_worker* handle) {
+  return require(reinterpret_cast<Session*>(handle), "worker");
+}
 
 struct PackedJob {
   uint32_t job, entry, size;
@@ -25,7 +27,8 @@ struct PackedJob {
 tp_status tp_worker_open(uint64_t ticket, tp_worker** worker, tp_error** error) {
   return guarded(error, [&] {
     tp_worker*& out = output(worker, "worker");
-    out = reinterpret_cast<tp_worker*>(ticket == 0 ? &worker::join_as_process() : &worker::join_as_thread(ticket));
+    out = reinterpret_cast<tp_worker*>(ticket == 0 ? &worker::join_as_process()
+                                                   : &worker::join_as_thread(ticket));
   });
 }
 
@@ -34,9 +37,13 @@ void tp_worker_config(tp_worker* worker, const void** data, uint64_t* size) {
   store(size, worker ? session_of(worker).config().size() : 0);
 }
 
-int64_t tp_worker_value_limit(tp_worker* worker) { return worker ? session_of(worker).value_limit() : 0; }
+int64_t tp_worker_value_limit(tp_worker* worker) {
+  return worker ? session_of(worker).value_limit() : 0;
+}
 
-int32_t tp_worker_concurrency(tp_worker* worker) { return worker ? session_of(worker).concurrency() : 0; }
+int32_t tp_worker_concurrency(tp_worker* worker) {
+  return worker ? session_of(worker).concurrency() : 0;
+}
 
 tp_status tp_worker_descriptor(tp_worker* worker, int32_t* descriptor, tp_error** error) {
   return guarded(error, [&] {
@@ -63,7 +70,8 @@ void tp_worker_job(tp_worker* worker, int32_t* job, int32_t* entry, int32_t* fla
 int32_t tp_worker_pack(tp_worker* worker, void* buffer, uint64_t capacity) {
   if (!worker || !buffer || capacity < sizeof(PackedJob)) return 0;
   const Session::Claim& claim = session_of(worker).claim();
-  const PackedJob packed{claim.job, claim.entry, static_cast<uint32_t>(claim.argument.size()), claim.flags, claim.format, 0};
+  const PackedJob packed{claim.job,   claim.entry,  static_cast<uint32_t>(claim.argument.size()),
+                         claim.flags, claim.format, 0};
   std::memcpy(buffer, &packed, sizeof packed);
   if (packed.size > capacity - sizeof packed) return 0;
   claim.argument.copy(static_cast<char*>(buffer) + sizeof packed, packed.size);
@@ -84,23 +92,27 @@ void tp_job_begin(tp_worker* worker, int32_t job) {
   guarded(nullptr, [&] { session_of(worker).begin(job); });
 }
 
-int32_t tp_job_cancelled(tp_worker* worker, int32_t job) { return worker && session_of(worker).cancelled(job); }
+int32_t tp_job_cancelled(tp_worker* worker, int32_t job) {
+  return worker && session_of(worker).cancelled(job);
+}
 
 tp_status tp_job_wait_room(tp_worker* worker, int32_t job, int64_t timeout_ms) {
   return guarded(nullptr, [&] { return session_of(worker).wait_room(job, timeout_ms); });
 }
 
-tp_status tp_job_send(tp_worker* worker, int32_t job, int32_t type, int32_t format, const void* data,
-                      uint64_t size, tp_error** error) {
+tp_status tp_job_send(tp_worker* worker, int32_t job, int32_t type, int32_t format,
+                      const void* data, uint64_t size, tp_error** error) {
   return guarded(error, [&] { session_of(worker).send(job, type, format, bytes(data, size)); });
 }
 
-void tp_job_finish(tp_worker* worker, int32_t job, tp_status status, int32_t format, const void* data, uint64_t size) {
+void tp_job_finish(tp_worker* worker, int32_t job, tp_status status, int32_t format,
+                   const void* data, uint64_t size) {
   guarded(nullptr, [&] {
     try {
       session_of(worker).finish(job, status, format, bytes(data, size));
     } catch (const std::exception&) {
-      session_of(worker).finish(job, TP_BAD_VALUE, TP_FORMAT_MSGPACK, failure(current_error()).data);
+      session_of(worker).finish(job, TP_BAD_VALUE, TP_FORMAT_MSGPACK,
+                                failure(current_error()).data);
     }
   });
 }
@@ -108,7 +120,8 @@ void tp_job_finish(tp_worker* worker, int32_t job, tp_status status, int32_t for
 void tp_job_fail(tp_worker* worker, int32_t job, tp_status status, const char* message) {
   const tp_status failed = status == TP_OK ? TP_SCRIPT_ERROR : status;
   guarded(nullptr, [&] {
-    session_of(worker).finish(job, failed, TP_FORMAT_MSGPACK, failure(failed, text_or_empty(message)).data);
+    session_of(worker).finish(job, failed, TP_FORMAT_MSGPACK,
+                              failure(failed, text_or_empty(message)).data);
   });
 }
 

@@ -24,7 +24,8 @@ size_t frame_size(size_t payload) {
 size_t until_wrap(uint64_t position) { return kRingSize - position % kRingSize; }
 
 size_t arena_size_in(size_t file_size) {
-  if (file_size < kLayoutSize) throw Error(TP_SYSTEM, "the limit on file size leaves no room for a channel");
+  if (file_size < kLayoutSize)
+    throw Error(TP_SYSTEM, "the limit on file size leaves no room for a channel");
   return std::min(kMaxArena, (file_size - kLayoutSize) / 2 / kArenaAlignment * kArenaAlignment);
 }
 
@@ -58,7 +59,8 @@ char* Channel::map_arena(os::Mapping& arena, size_t index, size_t size) {
   ++large_payloads_;
   if (size > arena.size()) {
     const size_t rounded = size < (64 << 20) ? std::bit_ceil(size) : size;
-    arena = os::Mapping(memory_.get(), kLayoutSize + index * arena_size_, std::min(rounded, arena_size_));
+    arena = os::Mapping(memory_.get(), kLayoutSize + index * arena_size_,
+                        std::min(rounded, arena_size_));
   }
   return arena.data();
 }
@@ -107,7 +109,8 @@ std::optional<uint64_t> Channel::write(Header header, std::string_view payload) 
 
 // Once the frame is consumed, its claim word may be overwritten by a payload with any bytes.
 bool Channel::on_offer(uint64_t position) const {
-  return still_in_ring(position) && frame_at(ours_, position).claim.load(memory_order_relaxed) == position;
+  return still_in_ring(position) &&
+         frame_at(ours_, position).claim.load(memory_order_relaxed) == position;
 }
 
 bool Channel::take_back(uint64_t position) {

@@ -23,13 +23,16 @@ Link::Link(Kind& kind, const options::Sizing& sizing, os::Fd socket)
     fits = fits && define(entry, path, std::nullopt) &&
            channel_.write({.type = kPreload, .entry = entry, .seat = kPreloadSeat});
   }
-  if (!fits || !channel_.write({.type = kGo})) throw Error(TP_LOAD_FAILED, "too many scripts to preload");
+  if (!fits || !channel_.write({.type = kGo}))
+    throw Error(TP_LOAD_FAILED, "too many scripts to preload");
 }
 
 bool Link::define(uint32_t entry, const std::string& path, const std::optional<std::string>& name) {
   if (entry >= defined_.size()) defined_.resize(entry + 1);
   if (defined_[entry]) return true;
-  const Header header{.type = kDefine, .flags = static_cast<uint8_t>(name ? kNamed : 0), .entry = entry,
+  const Header header{.type = kDefine,
+                      .flags = static_cast<uint8_t>(name ? kNamed : 0),
+                      .entry = entry,
                       .first = path.size()};
   return defined_[entry] = channel_.write(header, path + name.value_or("")).has_value();
 }
@@ -53,7 +56,8 @@ bool Link::offer(Job& job) {
                                           (script.options.stream ? kStreams : 0) |
                                           (script.options.progress ? kReports : 0));
   const auto position = channel_.write(
-      {.type = kTask, .format = job.format, .flags = flags, .entry = entry, .seat = number}, job.argument);
+      {.type = kTask, .format = job.format, .flags = flags, .entry = entry, .seat = number},
+      job.argument);
   if (!position) return false;
   free_seats_.pop_back();
   seats_[number] = &job;
@@ -96,7 +100,8 @@ void Link::ask_to_quit() {
 const Header* Link::next_frame() {
   const Header* header = channel_.peek();
   if (!header) return nullptr;
-  if (header->type < kReady || header->type > kLastWords) throw Corrupt("a frame has an unknown type");
+  if (header->type < kReady || header->type > kLastWords)
+    throw Corrupt("a frame has an unknown type");
   if (!is_result_status(header->status) || header->format == TP_FORMAT_JSON) {
     throw Corrupt("a frame has an unknown status or format");
   }
@@ -105,7 +110,8 @@ const Header* Link::next_frame() {
 }
 
 Job& Link::job_in(const Header& header) const {
-  if (header.seat >= seats_.size() || !seats_[header.seat]) throw Corrupt("a frame belongs to no task");
+  if (header.seat >= seats_.size() || !seats_[header.seat])
+    throw Corrupt("a frame belongs to no task");
   return *seats_[header.seat];
 }
 

@@ -57,7 +57,8 @@ void LocalPool::warm_up(Client& client) {
 }
 
 const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::string& language) {
-  if (const auto found = client.kinds.find(language); found != client.kinds.end()) return found->second;
+  if (const auto found = client.kinds.find(language); found != client.kinds.end())
+    return found->second;
   Launch launch = client.profile.launch(language, sizing_.limits.core_workers, shared_name_);
   std::erase_if(kinds_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<Kind>& known = kinds_[launch.identity()];
@@ -83,7 +84,8 @@ void LocalPool::replace_stale_workers(Kind& kind, const std::string& path) {
   hand_out();
 }
 
-std::shared_ptr<const Script> LocalPool::prepare(const std::string& path, std::string_view options) {
+std::shared_ptr<const Script> LocalPool::prepare(const std::string& path,
+                                                 std::string_view options) {
   return prepare_for(clients_.front(), path, options);
 }
 
@@ -137,7 +139,8 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
       throw Error(TP_OVERLOADED, "the pool is full: it holds its max_work of " +
                                      std::to_string(sizing_.limits.max_work) + " tasks");
     case Admission::TooDeep:
-      throw Error(TP_INVALID, "tasks may nest only " + std::to_string(sched::kMaxNesting) + " deep");
+      throw Error(TP_INVALID,
+                  "tasks may nest only " + std::to_string(sched::kMaxNesting) + " deep");
     default: return TP_OK;
   }
 }
@@ -174,7 +177,9 @@ std::optional<Outcome> LocalPool::reached(const Watch& watch) {
 }
 
 void LocalPool::on_enter(Inbox& inbox) {
-  if (thread_host_ || inbox.language != "js" || !shared_name_.empty() || !clients_.front().profile.options().threads) return;
+  if (thread_host_ || inbox.language != "js" || !shared_name_.empty() ||
+      !clients_.front().profile.options().threads)
+    return;
   thread_host_ = &inbox;
   call_supervisor();
   pump();
@@ -195,7 +200,8 @@ std::string LocalPool::statistics() {
     ++languages[worker->own_kind->launch.language];
     if (worker->launched && worker->process) pids.push_back(worker->process->pid());
   }
-  nlohmann::ordered_json report = {{"queued", scheduler_.open_tasks() - running}, {"running", running}};
+  nlohmann::ordered_json report = {{"queued", scheduler_.open_tasks() - running},
+                                   {"running", running}};
   statistics_.add_to(report, now_, sizing_.limits.core_workers * sizing_.concurrency);
   report["slots"] = scheduler_.slots();
   report["workers"] = languages;

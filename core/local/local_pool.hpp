@@ -40,7 +40,8 @@ class LocalPool final : public Pool, private sched::Driver {
   Client& add_client(Profile profile, pid_t process_group);
   // Cancels its tasks. Its scripts must not be submitted again.
   void remove_client(Client& client);
-  std::shared_ptr<const Script> prepare_for(Client& client, const std::string& path, std::string_view options);
+  std::shared_ptr<const Script> prepare_for(Client& client, const std::string& path,
+                                            std::string_view options);
 
  private:
   // local_pool.cpp

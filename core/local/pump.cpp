@@ -106,7 +106,8 @@ void LocalPool::hand_out() {
   } while (arm());
   if (!watches_.empty()) answer_watches();
 
-  if ((std::exchange(supervisor_due_, false) || scheduler_.next_wake() < supervisor_wakes_at_) && supervisor_) {
+  if ((std::exchange(supervisor_due_, false) || scheduler_.next_wake() < supervisor_wakes_at_) &&
+      supervisor_) {
     supervisor_wakes_at_ = {};
     supervisor_->wake();
   }

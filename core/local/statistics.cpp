@@ -35,7 +35,8 @@ void Statistics::add_to(nlohmann::ordered_json& report, Nanos now, int64_t capac
   for (size_t status = TP_OK + 1; status < by_status_.size(); ++status) {
     if (by_status_[status] > 0) failed[kStatusNames[status]] = by_status_[status];
   }
-  report["utilization"] = std::min(1.0, busy_ / std::max(now - since_, 1ns) / static_cast<double>(capacity));
+  report["utilization"] =
+      std::min(1.0, busy_ / std::max(now - since_, 1ns) / static_cast<double>(capacity));
   for (const auto& [name, times] : {std::pair{"wait_ms", &wait_}, std::pair{"run_ms", &run_}}) {
     report[name] = {{"p50", times->percentile_ms(0.5)},
                     {"p90", times->percentile_ms(0.9)},

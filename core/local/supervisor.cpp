@@ -25,7 +25,8 @@ Nanos LocalPool::supervise() {
     memory_due = watch_memory();
     hand_out();
     carry_out_kills();
-  } while (std::ranges::any_of(workers_, [](const auto& worker) { return worker->exit.has_value(); }));
+  } while (
+      std::ranges::any_of(workers_, [](const auto& worker) { return worker->exit.has_value(); }));
   return supervisor_wakes_at_ = std::min(scheduler_.next_wake(), memory_due);
 }
 
@@ -72,8 +73,9 @@ void LocalPool::launch_process(Lock& lock, Worker& worker) {
 }
 
 void LocalPool::launch_thread(Worker& worker) {
-  worker.ticket = worker::issue_ticket({os::Fd::copy_of(worker.link->channel().memory_fd()),
-                                        std::move(worker.far_socket), os::Fd::copy_of(bell_.far.get())});
+  worker.ticket =
+      worker::issue_ticket({os::Fd::copy_of(worker.link->channel().memory_fd()),
+                            std::move(worker.far_socket), os::Fd::copy_of(bell_.far.get())});
   deliver(*thread_host_, {worker.ticket, TP_EVENT_START_THREAD, success()});
 }
 
@@ -116,7 +118,8 @@ void LocalPool::carry_out_kills() {
 void LocalPool::bury_workers() {
   std::erase_if(workers_, [&](const auto& worker) {
     if (!worker->exit) return false;
-    if (worker->state == Worker::State::Starting) worker->own_kind->start_failure = worker->exit->outcome;
+    if (worker->state == Worker::State::Starting)
+      worker->own_kind->start_failure = worker->exit->outcome;
     scheduler_.exited(*worker, *worker->exit);
     // A child that the host forked may hold a copy of this socket.
     if (worker->link) os::hang_up(worker->link->channel().socket());
@@ -133,9 +136,11 @@ Nanos LocalPool::watch_memory() {
       due = std::min(due, now_ + kMemoryCheck);
       const int64_t resident = worker->gauge->resident_bytes();
       if (resident <= sizing_.max_memory) continue;
-      kill_for(*worker, "for using " + std::to_string(resident) + " bytes of memory, above the max_memory of " +
+      kill_for(*worker, "for using " + std::to_string(resident) +
+                            " bytes of memory, above the max_memory of " +
                             std::to_string(sizing_.max_memory));
-    } else if (worker->reported_ready && worker->tasks.empty() && worker->link->channel().has_arenas()) {
+    } else if (worker->reported_ready && worker->tasks.empty() &&
+               worker->link->channel().has_arenas()) {
       if (now_ < worker->active_at + kTrimAfter) {
         due = std::min(due, worker->active_at + kTrimAfter);
       } else {

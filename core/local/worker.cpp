@@ -19,17 +19,20 @@ void Worker::spawn(int bell, int host) {
   static_assert(worker::kMemoryFd == 3 && worker::kStderrFd == os::Fd::kLowest - 1);
   early_stderr = os::scratch_file();
   process = std::make_unique<os::Process>(
-      own_kind->launch.command, std::vector{-1, STDOUT_FILENO, early_stderr.get(), link->channel().memory_fd(),
-                                            far_socket.get(), bell, host, STDERR_FILENO});
+      own_kind->launch.command,
+      std::vector{-1, STDOUT_FILENO, early_stderr.get(), link->channel().memory_fd(),
+                  far_socket.get(), bell, host, STDERR_FILENO});
   far_socket = {};
 }
 
 sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string& how) const {
   const Launch& launch = own_kind->launch;
-  const FailureDetails details{.cause = last_words, .exit_code = status.code, .signal = status.signal};
+  const FailureDetails details{
+      .cause = last_words, .exit_code = status.code, .signal = status.signal};
   std::string message = "the " + launch.language + " worker ";
   message += killed_for.empty() ? how : "was killed " + killed_for;
-  if (!last_words.empty()) message += " after " + summary(read_error_record(TP_WORKER_DIED, last_words));
+  if (!last_words.empty())
+    message += " after " + summary(read_error_record(TP_WORKER_DIED, last_words));
   if (reported_ready || !killed_for.empty()) {
     return {failure(TP_WORKER_DIED, message, details), killed_for.empty()};
   }
@@ -40,7 +43,8 @@ sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string
   if (!output.empty()) message += ": " + output;
   // A program that chose to exit will do so again. A signal may have come from anywhere.
   const bool by_chance = status.code < 0 && !launch.thread;
-  return {failure(status.signal != 0 ? TP_WORKER_DIED : TP_LOAD_FAILED, message, details), by_chance};
+  return {failure(status.signal != 0 ? TP_WORKER_DIED : TP_LOAD_FAILED, message, details),
+          by_chance};
 }
 
 }  // namespace polypool::local

@@ -11,10 +11,12 @@ using Texts = std::vector<std::string>;
 
 enum class Preset : uint8_t { Sync, Async, Cpu, Fixed, Single, None };
 
-void require_at_most(const Reader& reader, const char* small, int64_t low, const char* large, int64_t high) {
+void require_at_most(const Reader& reader, const char* small, int64_t low, const char* large,
+                     int64_t high) {
   if (low <= high) return;
-  throw Error(TP_INVALID, reader.spelled(small) + " (" + std::to_string(low) + ") must not be above " +
-                              reader.spelled(large) + " (" + std::to_string(high) + ")");
+  throw Error(TP_INVALID, reader.spelled(small) + " (" + std::to_string(low) +
+                              ") must not be above " + reader.spelled(large) + " (" +
+                              std::to_string(high) + ")");
 }
 
 Sizing read_sizing(const Reader& reader, int cpus) {
@@ -29,14 +31,16 @@ Sizing read_sizing(const Reader& reader, int cpus) {
   limits.core_workers = core = reader.get("core_workers", core);
   limits.max_workers = reader.get("max_workers", std::min(grows ? 4 * core : core, kMostWorkers));
   require_at_most(reader, "core_workers", core, "max_workers", limits.max_workers);
-  if (!reader.get("expansion", preset != Preset::Cpu && preset != Preset::Fixed)) limits.max_workers = core;
+  if (!reader.get("expansion", preset != Preset::Cpu && preset != Preset::Fixed))
+    limits.max_workers = core;
   limits.min_workers = reader.get("min_workers", limits.min_workers);
   require_at_most(reader, "min_workers", limits.min_workers, "max_workers", limits.max_workers);
 
   sizing.concurrency = reader.get<int64_t>("concurrency", preset == Preset::Async ? 64 : 1);
   limits.max_work = reader.limit("max_work");
-  limits.expand_at = reader.limit(
-      "expand_at", limits.max_work != sched::kUnlimited ? limits.max_work : 2 * core * sizing.concurrency);
+  limits.expand_at = reader.limit("expand_at", limits.max_work != sched::kUnlimited
+                                                   ? limits.max_work
+                                                   : 2 * core * sizing.concurrency);
   limits.policy = static_cast<sched::Policy>(reader.choice("discard_policy").value_or(0));
   limits.max_idle_time = reader.duration("max_idle_time").value_or(limits.max_idle_time);
   limits.max_tasks_per_worker = reader.limit("max_tasks_per_worker");
@@ -58,14 +62,16 @@ sched::Rules read_rules(const Reader& reader, sched::Rules rules) {
 
 std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
   json all = {
-      {"js", {{"extensions", {".js", ".cjs", ".mjs", ".ts", ".cts", ".mts"}}, {"interleaves", true}}},
+      {"js",
+       {{"extensions", {".js", ".cjs", ".mjs", ".ts", ".cts", ".mts"}}, {"interleaves", true}}},
       {"python", {{"extensions", {".py"}}, {"interleaves", true}}},
       {"lua", {{"extensions", {".lua"}}}},
   };
   const json given = reader.get("runtimes", json::object());
   for (const auto& [language, runtime] : given.items()) {
     if (!all.contains(language) && !runtime.contains("command")) {
-      throw Error(TP_INVALID, "runtimes." + language + " needs a command, as it is none of js, python, lua");
+      throw Error(TP_INVALID,
+                  "runtimes." + language + " needs a command, as it is none of js, python, lua");
     }
     all[language].update(runtime);
   }
@@ -98,8 +104,9 @@ PoolOptions read_pool_options(std::string_view text, int cpus) {
   options.task_defaults = read_rules(reader, {});
   options.runtimes = read_runtimes(reader);
   options.preload = reader.get("preload", Texts());
-  options.ignore_env = reader.get("ignore_env", Texts{"NODE_UNIQUE_ID", "NODE_APP_INSTANCE", "pm_id",
-                                                      "INVOCATION_ID", "LISTEN_PID", "SYSTEMD_EXEC_PID"});
+  options.ignore_env =
+      reader.get("ignore_env", Texts{"NODE_UNIQUE_ID", "NODE_APP_INSTANCE", "pm_id",
+                                     "INVOCATION_ID", "LISTEN_PID", "SYSTEMD_EXEC_PID"});
   if (reader.has("shared")) options.shared = reader.get<std::string>("shared", "");
 
   const json pre_create = reader.get("pre_create", json(false));
@@ -108,7 +115,8 @@ PoolOptions read_pool_options(std::string_view text, int cpus) {
 
   options.threads = reader.choice("isolation") == 1U;
   if (options.threads && (reader.spelling() != Spelling::Node || options.shared)) {
-    throw Error(TP_INVALID, reader.spelled("isolation") + " \"thread\" needs a private pool in Node");
+    throw Error(TP_INVALID,
+                reader.spelled("isolation") + " \"thread\" needs a private pool in Node");
   }
   return options;
 }

@@ -39,7 +39,8 @@ std::string join(const Words& words) {
 std::string letters_of(std::string_view word) {
   std::string letters;
   for (const char c : word.substr(0, 64)) {
-    if (c != '_' && c != '-') letters += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    if (c != '_' && c != '-')
+      letters += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
   }
   return letters;
 }
@@ -57,7 +58,8 @@ size_t edit_distance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-[[noreturn]] void refuse_unknown(const std::string& what, const std::string& key, const Words& known) {
+[[noreturn]] void refuse_unknown(const std::string& what, const std::string& key,
+                                 const Words& known) {
   const auto distance = [&](const std::string& name) {
     return edit_distance(letters_of(key), letters_of(name));
   };
@@ -70,7 +72,8 @@ size_t edit_distance(const std::string& a, const std::string& b) {
 
 void require(bool holds, const std::string& name, const std::string& expected, const json& value) {
   if (holds) return;
-  throw Error(TP_INVALID, name + " must be " + expected + ", not " + valid_utf8(value.dump().substr(0, 64)));
+  throw Error(TP_INVALID,
+              name + " must be " + expected + ", not " + valid_utf8(value.dump().substr(0, 64)));
 }
 
 // It will become a C string.
@@ -79,9 +82,11 @@ bool is_text(const json& value) {
 }
 
 // An empty Lua table arrives as an empty object.
-json checked_texts(const std::string& name, const json& value, const char* expected = "a list of strings") {
+json checked_texts(const std::string& name, const json& value,
+                   const char* expected = "a list of strings") {
   if (value == json::object()) return json::array();
-  require(value.is_array() && std::all_of(value.begin(), value.end(), is_text), name, expected, value);
+  require(value.is_array() && std::all_of(value.begin(), value.end(), is_text), name, expected,
+          value);
   return value;
 }
 
@@ -110,9 +115,10 @@ json checked_integer(const Option& option, const std::string& name, const json& 
   const bool nullable = option.type == Type::Limit;
   if (nullable && value.is_null()) return value;
   const double number = value.is_number() ? value.get<double>() : NAN;
-  const std::string range = option.max == sched::kUnlimited
-                                ? "of at least " + std::to_string(option.min)
-                                : "from " + std::to_string(option.min) + " to " + std::to_string(option.max);
+  const std::string range =
+      option.max == sched::kUnlimited
+          ? "of at least " + std::to_string(option.min)
+          : "from " + std::to_string(option.min) + " to " + std::to_string(option.max);
   require(number == std::floor(number) && number >= static_cast<double>(option.min) &&
               number <= std::min(static_cast<double>(option.max), 0x1p53),
           name, "an integer " + range + (nullable ? ", or null for no limit" : ""), value);
@@ -146,7 +152,8 @@ json checked(const Option& option, const json& value, Spelling spelling) {
     case Type::Text: require(is_text(value), name, "a string", value); break;
     case Type::Texts: return checked_texts(name, value);
     case Type::Languages:
-      return value.is_boolean() ? value : checked_texts(name, value, "true, false or a list of languages");
+      return value.is_boolean() ? value
+                                : checked_texts(name, value, "true, false or a list of languages");
     case Type::Runtimes: {
       require(value.is_object(), name, "an object with an entry for each language", value);
       json runtimes = json::object();
@@ -180,7 +187,9 @@ Reader::Reader(std::string_view text, Scope scope) {
   json given = parse(text);
   spelling_ = take_spelling(given);
   for (const auto& [key, value] : given.items()) {
-    const auto is_key = [&, &key = key](const Option& option) { return spelled_name(option, spelling_) == key; };
+    const auto is_key = [&, &key = key](const Option& option) {
+      return spelled_name(option, spelling_) == key;
+    };
     const auto option = std::ranges::find_if(kOptions, is_key);
     if (option == kOptions.end()) {
       Words known;
@@ -190,7 +199,8 @@ Reader::Reader(std::string_view text, Scope scope) {
       refuse_unknown("option", key, known);
     }
     if (!(option->scope & scope)) {
-      throw Error(TP_INVALID, key + " is an option of a " + (option->scope & kTask ? "task" : "pool") +
+      throw Error(TP_INVALID, key + " is an option of a " +
+                                  (option->scope & kTask ? "task" : "pool") +
                                   ", and cannot be given here");
     }
     if (value.is_null() && (option->type == Type::Text || option->type == Type::Key)) continue;
@@ -228,14 +238,16 @@ std::string Reader::only(Scope scope) const {
 }
 
 std::string describe_table() {
-  constexpr std::array kTypeNames = {"integer", "limit", "duration",  "boolean",  "choice", "text",
-                                     "text",    "texts", "languages", "json", "json"};
+  constexpr std::array kTypeNames = {"integer", "limit", "duration",  "boolean", "choice", "text",
+                                     "text",    "texts", "languages", "json",    "json"};
   json table = json::array();
   for (const Option& option : kOptions) {
     const std::string choices = join(split(option.choices));
     table.push_back({
         {"name", option.name},
-        {"scope", option.scope & kTask ? "task" : option.scope & kServer ? "server" : "client"},
+        {"scope", option.scope & kTask     ? "task"
+                  : option.scope & kServer ? "server"
+                                           : "client"},
         {"type", kTypeNames.at(static_cast<size_t>(option.type))},
         {"help", std::string(option.help) + (choices.empty() ? "" : ": " + choices)},
     });

@@ -38,7 +38,8 @@ nlohmann::ordered_json respell(const nlohmann::ordered_json& statistics, Spellin
   nlohmann::ordered_json result;
   for (const auto& [key, value] : statistics.items()) {
     const bool is_duration = key.ends_with("_ms");
-    auto& copy = result[spell(key.substr(0, key.size() - (is_duration ? 3 : 0)), is_duration, spelling)];
+    auto& copy =
+        result[spell(key.substr(0, key.size() - (is_duration ? 3 : 0)), is_duration, spelling)];
     copy = value;
     if (!is_duration) continue;
     for (auto& percentile : copy) percentile = percentile.get<double>() / unit_ms(spelling);

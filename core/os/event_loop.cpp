@@ -60,7 +60,8 @@ struct EventLoop::State {
       return;
     }
     // At least 1 ms: libuv 1.44 never polls again if a timer keeps restarting itself at 0.
-    const auto delay = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - now(), 1ns));
+    const auto delay =
+        std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - now(), 1ns));
     uv_update_time(&loop);
     uv_timer_start(&timer, [](uv_timer_t* fired) { of(fired).run_turn(); }, delay.count(), 0);
   }

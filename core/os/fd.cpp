@@ -20,7 +20,8 @@ bool poll_until(std::span<pollfd> entries, Nanos deadline) {
       const Nanos time = std::max(deadline - now(), 0ns);
       left = {time / 1s, (time % 1s).count()};
     }
-    const int ready = ppoll(entries.data(), entries.size(), deadline == kNever ? nullptr : &left, nullptr);
+    const int ready =
+        ppoll(entries.data(), entries.size(), deadline == kNever ? nullptr : &left, nullptr);
     if (ready >= 0 || errno != EINTR) return ready > 0;
   }
 }

@@ -12,7 +12,8 @@ namespace {
 
 Fd open_private(const std::string& path, int flags) {
   const std::string what = "cannot open " + path;
-  return {open(path.c_str(), flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600), what.c_str()};
+  return {open(path.c_str(), flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600),
+          what.c_str()};
 }
 
 }  // namespace
@@ -24,7 +25,9 @@ void require_private_directory(const std::string& path) {
   if ((mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) || lstat(path.c_str(), &info) != 0) {
     throw system_error("cannot create " + path);
   }
-  const auto refuse = [&](const char* why) { return Error(TP_INVALID, "refusing " + path + ": " + why); };
+  const auto refuse = [&](const char* why) {
+    return Error(TP_INVALID, "refusing " + path + ": " + why);
+  };
   if (!S_ISDIR(info.st_mode)) throw refuse("it is not a directory");
   if (info.st_uid != own_user()) throw refuse("another user owns it");
   if ((info.st_mode & 077) != 0) throw refuse("other users can enter it; its mode must be 0700");

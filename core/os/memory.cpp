@@ -42,7 +42,8 @@ void release_pages(int fd, size_t offset, size_t size) {
 }
 
 Mapping::Mapping(int fd, size_t offset, size_t size) : size_(size) {
-  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, static_cast<off_t>(offset));
+  void* data =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, static_cast<off_t>(offset));
   if (data == MAP_FAILED) {
     throw system_error("cannot map " + std::to_string(size) + " bytes of shared memory");
   }

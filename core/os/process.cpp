@@ -27,8 +27,8 @@ class SpawnSettings {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     // From the top down, so that the standard streams are copied before they are replaced.
     for (int target = static_cast<int>(fds.size()) - 1; target >= 0; --target) {
       note(fcntl(fds[target], F_GETFD) >= 0
@@ -72,12 +72,14 @@ Fd watch_process(pid_t pid) {
 
 Process::Process(const Command& command, const std::vector<int>& fds) {
   std::vector<std::string> variables;
-  for (const auto& [name, value] : command.environment) variables.push_back((name + '=').append(value));
+  for (const auto& [name, value] : command.environment)
+    variables.push_back((name + '=').append(value));
   const SpawnSettings settings(command.directory, fds);
-  const int error = settings.error ? settings.error
-                                   : posix_spawn(&pid_, command.argv.at(0).c_str(), &settings.actions,
-                                                 &settings.attributes, pointers_to(command.argv).data(),
-                                                 pointers_to(variables).data());
+  const int error =
+      settings.error
+          ? settings.error
+          : posix_spawn(&pid_, command.argv.at(0).c_str(), &settings.actions, &settings.attributes,
+                        pointers_to(command.argv).data(), pointers_to(variables).data());
   if (error != 0) {
     const bool bad_program = error == ENOENT || error == EACCES || error == ENOEXEC;
     throw system_error("cannot start " + command.argv[0], error,
@@ -123,7 +125,8 @@ std::string describe(const ExitStatus& status) {
   if (status.code >= 0) return "exited with code " + std::to_string(status.code);
   if (status.signal == 0) return "ended";
   const char* name = sigabbrev_np(status.signal);
-  return "was killed by " + (name ? std::string("SIG") + name : "signal " + std::to_string(status.signal));
+  return "was killed by " +
+         (name ? std::string("SIG") + name : "signal " + std::to_string(status.signal));
 }
 
 pid_t process_group_of(pid_t pid) { return getpgid(pid); }

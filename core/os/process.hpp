@@ -57,7 +57,8 @@ pid_t process_group_of(pid_t pid);
 void restore_stderr(Fd real);
 
 // From now on, a thread kills this process's group when `host_fd` (a watch_process) turns readable
-// or `socket` hangs up. PDEATHSIG would fire when the spawning thread ends, and spare grandchildren.
+// or `socket` hangs up. PDEATHSIG would fire when the spawning thread ends, and spare
+// grandchildren.
 void die_with_host(int host_fd, int socket);
 
 }  // namespace polypool::os

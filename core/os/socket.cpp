@@ -122,7 +122,8 @@ std::optional<Parcel> receive_parcel(int socket, size_t size) {
     const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
     std::array<int, kMaxFds> fds{};
     std::memcpy(fds.data(), CMSG_DATA(rights), count * sizeof(int));
-    for (size_t i = 0; i < count; ++i) parcel.fds.emplace_back(fds[i], "cannot receive a descriptor");
+    for (size_t i = 0; i < count; ++i)
+      parcel.fds.emplace_back(fds[i], "cannot receive a descriptor");
   }
   return parcel;
 }

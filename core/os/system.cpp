@@ -60,7 +60,8 @@ int usable_cpus() {
     const size_t first = line.find(':') + 1;
     const size_t second = line.find(':', first);
     const std::string controllers = line.substr(first, second - first);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
     const fs::path root = fs::path("/sys/fs/cgroup") / controllers;
     for (fs::path group = line.substr(second + 1);; group = group.parent_path()) {
       cpus = std::min(cpus, quota_of(root / group.relative_path()).value_or(cpus));
@@ -75,7 +76,8 @@ Environment environment() {
   for (char** entry = environ; entry && *entry; ++entry) {
     const std::string_view text = *entry;
     const size_t equals = text.find('=');
-    if (equals != std::string::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    if (equals != std::string::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return variables;
 }

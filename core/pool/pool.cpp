@@ -24,9 +24,10 @@ Outcome Pool::cancelled() { return failure(TP_CANCELLED, "the task was cancelled
 
 Error Pool::closed_error() { return {TP_CLOSED, "the pool is closed"}; }
 
-tp_status Pool::submit(Inbox& inbox, std::shared_ptr<const Script> script, uint64_t tag, int32_t format,
-                       std::string_view data) {
-  if (format < 0 || format > UINT8_MAX) throw Error(TP_INVALID, "unknown format " + std::to_string(format));
+tp_status Pool::submit(Inbox& inbox, std::shared_ptr<const Script> script, uint64_t tag,
+                       int32_t format, std::string_view data) {
+  if (format < 0 || format > UINT8_MAX)
+    throw Error(TP_INVALID, "unknown format " + std::to_string(format));
   require_size("arg", data.size(), sizing().max_value_size);
   auto job = std::make_unique<Job>();
   const bool is_json = format == TP_FORMAT_JSON;

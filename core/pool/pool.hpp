@@ -22,7 +22,8 @@ class Pool {
   // Then the pool belongs to a parent process, and nothing else here may be called.
   bool forked() const { return generation_ != os::fork_generation(); }
 
-  virtual std::shared_ptr<const Script> prepare(const std::string& path, std::string_view options) = 0;
+  virtual std::shared_ptr<const Script> prepare(const std::string& path,
+                                                std::string_view options) = 0;
   virtual const options::Sizing& sizing() const = 0;
   virtual const char* warning() const { return nullptr; }
   // JSON, in C's spelling.

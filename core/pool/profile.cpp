@@ -66,7 +66,8 @@ std::string joined(const fs::path& directory, const fs::path& path) {
   return result;
 }
 
-void drop_per_process_variables(os::Environment& environment, const std::vector<std::string>& more) {
+void drop_per_process_variables(os::Environment& environment,
+                                const std::vector<std::string>& more) {
   for (const char* name : kNeverShared) environment.erase(name);
   for (const std::string& name : more) environment.erase(name);
   // Python adds this to its own environment when it finds no locale (PEP 538).
@@ -81,7 +82,9 @@ Error cannot_load(const std::string& path, const std::string& why) {
 
 std::string Launch::identity() const {
   std::string text;
-  const auto add = [&](const std::string& part) { text += std::to_string(part.size()) + ':' + part; };
+  const auto add = [&](const std::string& part) {
+    text += std::to_string(part.size()) + ':' + part;
+  };
   // The directory tells virtual environments apart, and the target one version from another.
   std::error_code ignored;
   const fs::path program = command.argv.at(0);
@@ -127,10 +130,12 @@ std::string Profile::language_of(const std::string& path) const {
   const std::string interpreter = interpreter_in_first_line(path);
   for (const auto& [language, runtime] : options_.runtimes) {
     const BuiltIn* known = built_in(language);
-    if (interpreter.starts_with(known ? words_of(known->commands).back() : language)) return language;
+    if (interpreter.starts_with(known ? words_of(known->commands).back() : language))
+      return language;
   }
-  throw cannot_load(path, "neither its extension nor a #! line tells its language; "
-                          "give the option \"language\"");
+  throw cannot_load(path,
+                    "neither its extension nor a #! line tells its language; "
+                    "give the option \"language\"");
 }
 
 Script Profile::script(const std::string& path, std::string_view options_json) const {
@@ -157,7 +162,8 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
   if (!given.command.empty()) return find(given.command);
 
   std::vector<std::string> candidates = {value_of(surroundings_.hosts, language)};
-  if (const std::string venv = value_of(environment, "VIRTUAL_ENV"); language == "python" && !venv.empty()) {
+  if (const std::string venv = value_of(environment, "VIRTUAL_ENV");
+      language == "python" && !venv.empty()) {
     candidates.push_back(venv + "/bin/python3");
   }
   std::ranges::copy(words_of(built_in(language)->commands), std::back_inserter(candidates));
@@ -167,23 +173,28 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
   return std::nullopt;
 }
 
-Launch Profile::launch(const std::string& language, int64_t slots, const std::string& shared) const {
+Launch Profile::launch(const std::string& language, int64_t slots,
+                       const std::string& shared) const {
   const options::Runtime& given = runtime(language);
   const BuiltIn* known = built_in(language);
   const auto interpreter = find_interpreter(language);
   if (!interpreter) {
-    const std::string command = given.command.empty() ? words_of(known->commands)[0] : given.command;
+    const std::string command =
+        given.command.empty() ? words_of(known->commands)[0] : given.command;
     throw Error(TP_LOAD_FAILED, "cannot find the " + language + " interpreter \"" + command +
                                     "\"; put it on PATH, or name it in the option \"runtimes\"");
   }
-  Launch launch{language, {{*interpreter}, surroundings_.environment, surroundings_.directory},
-                given.config, {}, given.interleaves, options_.threads && language == "js"};
+  Launch launch{
+      language,          {{*interpreter}, surroundings_.environment, surroundings_.directory},
+      given.config,      {},
+      given.interleaves, options_.threads && language == "js"};
   std::ranges::copy(given.arguments, std::back_inserter(launch.command.argv));
   if (known) {
     const fs::path runner = os::library_directory() / "polypool" / known->runner;
     if (std::error_code ignored; !fs::exists(runner, ignored)) {
-      throw Error(TP_LOAD_FAILED, "this polypool was built without " + std::string(known->toolchain) +
-                                      ", so it lacks " + runner.string());
+      throw Error(TP_LOAD_FAILED, "this polypool was built without " +
+                                      std::string(known->toolchain) + ", so it lacks " +
+                                      runner.string());
     }
     launch.command.argv.push_back(runner);
   }

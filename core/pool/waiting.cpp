@@ -23,7 +23,8 @@ Pool::Lock Pool::acquire() {
 }
 
 uint32_t Pool::wake_ups_wanted() const {
-  return (bell_sleeper_ ? channel::kFramesByBell : 0U) | (other_sleepers_ > 0 ? channel::kFrames : 0U);
+  return (bell_sleeper_ ? channel::kFramesByBell : 0U) |
+         (other_sleepers_ > 0 ? channel::kFrames : 0U);
 }
 
 void Pool::notify(Inbox& inbox) {

@@ -152,11 +152,11 @@ Worker* Scheduler::least_loaded(const Task& task, bool behind_another_client) co
     if (load >= best_load || worker->kind != &kind || !worker->holds_slot) continue;
     if (!takes_tasks(*worker) || !worker->parked.empty() || worker == task.client->parent) continue;
     const bool leased = worker->tenant == task.client && (!contended || now_ < worker->lease_end);
-    const bool fits =
-        load < kind.concurrency
-            ? leased || (!behind_another_client && !worker->lender)
-            : leased && worker->state == Worker::State::Ready && now_ - worker->active_at < kTick &&
-                  !task.rules->key && !worker->tasks.back().rules->key;
+    const bool fits = load < kind.concurrency
+                          ? leased || (!behind_another_client && !worker->lender)
+                          : leased && worker->state == Worker::State::Ready &&
+                                now_ - worker->active_at < kTick && !task.rules->key &&
+                                !worker->tasks.back().rules->key;
     if (!fits) continue;
     best = worker;
     best_load = load;
@@ -180,7 +180,8 @@ bool Scheduler::offer(Worker& worker, Task& task) {
     worker.lease_end = now_ + kLease;
     worker.active_at = now_;
     client.turn = ++turns_;
-    if (client.queued > 0) rotation_.splice(rotation_.end(), rotation_, rotation_.iterator_to(client));
+    if (client.queued > 0)
+      rotation_.splice(rotation_.end(), rotation_, rotation_.iterator_to(client));
   }
   return true;
 }

@@ -63,7 +63,8 @@ struct Rules {
 };
 
 using Timers = std::multimap<Nanos, Task*>;
-using Hook = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+using Hook =
+    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
 struct Task : Hook {
   // Each place is one list, and a task is in exactly one.
@@ -89,10 +90,10 @@ using TaskList = boost::intrusive::list<Task>;
 
 // A submitter that gets its fair share. A private pool has one.
 struct Client : Hook {
-  std::map<int32_t, TaskList, std::greater<>> queues;    // by priority
+  std::map<int32_t, TaskList, std::greater<>> queues;   // by priority
   std::unordered_map<std::string, TaskList> busy_keys;  // and the tasks that wait for each
-  TaskList doorway;                                      // waiting for room
-  Worker* parent = nullptr;                              // if it is a task of this same pool
+  TaskList doorway;                                     // waiting for room
+  Worker* parent = nullptr;                             // if it is a task of this same pool
   int64_t queued = 0;
   int64_t load = 0;   // admitted tasks
   uint64_t turn = 0;  // when it last got a slot

@@ -36,7 +36,15 @@ class Driver {
 };
 
 // Only the first two accept the task.
-enum class Admission : uint8_t { Queued, Waiting, Discarded, Overloaded, CallerRuns, Closed, TooDeep };
+enum class Admission : uint8_t {
+  Queued,
+  Waiting,
+  Discarded,
+  Overloaded,
+  CallerRuns,
+  Closed,
+  TooDeep
+};
 
 struct Exit {
   Outcome outcome;         // for the tasks that it costs

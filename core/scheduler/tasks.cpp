@@ -273,7 +273,8 @@ void Scheduler::on_timer(Task& task) {
   if (task.ended) {
     kill(*task.worker);
   } else if (task.started != kNever && after(task.started, rules.timeout) <= now_) {
-    stop(task, failure(TP_TIMEOUT, "the task ran longer than its timeout of " + in_ms(rules.timeout)));
+    stop(task,
+         failure(TP_TIMEOUT, "the task ran longer than its timeout of " + in_ms(rules.timeout)));
   } else if (after(task.submitted, rules.queue_timeout) > now_ ||
              !drop(task, failure(TP_TIMEOUT, "the task did not start within its queue timeout of " +
                                                  in_ms(rules.queue_timeout)))) {

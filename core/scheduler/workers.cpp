@@ -63,7 +63,9 @@ void Scheduler::settle(Worker& worker) {
 
 // The one that worked last is the likeliest to be awake, and lets the others grow old and exit.
 Worker* Scheduler::idle_worker(const Kind& kind) const {
-  const auto rank = [](const Worker* worker) { return std::pair{worker->state, worker->active_at}; };
+  const auto rank = [](const Worker* worker) {
+    return std::pair{worker->state, worker->active_at};
+  };
   Worker* best = nullptr;
   for (Worker* worker : workers_) {
     if (worker->kind != &kind || worker->holds_slot || !worker->alive()) continue;
@@ -85,7 +87,8 @@ void Scheduler::warm_up(Kind& kind) {
   const auto is_of_kind = [&](const Worker* worker) {
     return worker->kind == &kind && worker->alive();
   };
-  while (!closing_ && std::ranges::count_if(workers_, is_of_kind) < limits_.core_workers) start(kind);
+  while (!closing_ && std::ranges::count_if(workers_, is_of_kind) < limits_.core_workers)
+    start(kind);
 }
 
 void Scheduler::ready(Worker& worker) {

@@ -42,8 +42,10 @@ std::optional<Outcome> await_frame(const Address& address, Wire& wire, Frame typ
 // False if the server hangs up first.
 bool greet(const Address& address, Wire& wire, int bell) {
   const Greeting ours;
-  if (!os::send_parcel(wire.socket(), ours.bytes(), std::array{wire.memory_fd(), bell})) return false;
-  if (!os::wait_readable(wire.socket(), os::now() + kPatience)) throw gone(address, "does not answer");
+  if (!os::send_parcel(wire.socket(), ours.bytes(), std::array{wire.memory_fd(), bell}))
+    return false;
+  if (!os::wait_readable(wire.socket(), os::now() + kPatience))
+    throw gone(address, "does not answer");
   const auto parcel = os::receive_parcel(wire.socket(), sizeof ours);
   if (!parcel || parcel->bytes.empty()) return false;
   Greeting theirs{0, 0};
@@ -51,7 +53,8 @@ bool greet(const Address& address, Wire& wire, int bell) {
   if (theirs.magic != ours.magic) throw gone(address, "is served by something other than polypool");
   if (theirs.version != ours.version) {
     throw gone(address, "speaks protocol " + std::to_string(theirs.version) + " and this client " +
-                            std::to_string(ours.version) + "; stop that server, or use another name");
+                            std::to_string(ours.version) +
+                            "; stop that server, or use another name");
   }
   return true;
 }
@@ -60,8 +63,10 @@ bool greet(const Address& address, Wire& wire, int bell) {
 std::optional<Line> dial(const Address& address, const std::string& hello, int bell) {
   os::Fd socket = os::connect_to(address.socket());
   if (!socket) return std::nullopt;
-  if (os::peer_of(socket.get()).uid != os::own_user()) throw gone(address, "is served by another user");
-  auto wire = std::make_unique<Wire>(Channel::Side::Near, Channel::create_memory(), std::move(socket));
+  if (os::peer_of(socket.get()).uid != os::own_user())
+    throw gone(address, "is served by another user");
+  auto wire =
+      std::make_unique<Wire>(Channel::Side::Near, Channel::create_memory(), std::move(socket));
   wire->send({.type = kHello}, hello);
   if (!greet(address, *wire, bell)) return std::nullopt;
   const auto welcome = await_frame(address, *wire, kWelcome);
@@ -75,7 +80,9 @@ void start_server(const Address& address, const std::string& sizing_json) {
   const os::Fd log = os::open_log(address.log());
   const std::string program = os::library_directory().parent_path() / "bin" / "polypool";
   const os::Command command{
-      {program, "serve", "--detach", "--shared", address.name, "--options", sizing_json}, os::environment(), "/"};
+      {program, "serve", "--detach", "--shared", address.name, "--options", sizing_json},
+      os::environment(),
+      "/"};
   try {
     os::Process launcher(command, {-1, log.get(), log.get()});
     if (launcher.exit_fd() >= 0) os::wait_readable(launcher.exit_fd(), os::now() + kPatience);
@@ -93,7 +100,8 @@ Line visit(const Address& address, const os::Bell& bell) {
 
 }  // namespace
 
-Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json, int bell) {
+Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json,
+                   int bell) {
   const Nanos deadline = os::now() + kPatience;
   for (Nanos start_at{}; os::now() < deadline; std::this_thread::sleep_for(2ms)) {
     if (auto line = dial(address, hello, bell)) return std::move(*line);

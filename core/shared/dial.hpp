@@ -19,7 +19,8 @@ struct Line {
 };
 
 // Starts a server with `sizing_json` if there is none. `bell` is rung for a waiting thread.
-Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json, int bell);
+Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json,
+                   int bell);
 
 // For a visitor, who starts no server and submits no task.
 std::string ask_for_statistics(const Address& address);

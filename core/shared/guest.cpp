@@ -21,7 +21,8 @@ Outcome yes_if(bool condition) { return {condition ? TP_OK : TP_PENDING, TP_FORM
 
 }  // namespace
 
-Guest::Guest(House& house, uint64_t id, os::Fd socket) : house_(house), id_(id), socket_(std::move(socket)) {
+Guest::Guest(House& house, uint64_t id, os::Fd socket)
+    : house_(house), id_(id), socket_(std::move(socket)) {
   const os::Peer peer = os::peer_of(socket_.get());
   if (peer.uid != os::own_user()) throw Error(TP_INVALID, "a client belongs to another user");
   pid_ = peer.pid;
@@ -46,9 +47,11 @@ void Guest::greet(os::Parcel parcel) {
   std::memcpy(&theirs, parcel.bytes.data(), parcel.bytes.size());
   if (theirs.magic != ours.magic) throw Corrupt("a client did not greet");
   os::send_parcel(socket(), ours.bytes());
-  if (theirs.version != ours.version || parcel.fds.size() != 2) throw Corrupt("a client speaks another protocol");
+  if (theirs.version != ours.version || parcel.fds.size() != 2)
+    throw Corrupt("a client speaks another protocol");
   bell_ = std::move(parcel.fds[1]);
-  wire_.emplace(channel::Channel::Side::Far, std::move(parcel.fds[0]), std::move(socket_), bell_.get());
+  wire_.emplace(channel::Channel::Side::Far, std::move(parcel.fds[0]), std::move(socket_),
+                bell_.get());
 }
 
 bool Guest::is_behind() const { return wire_->backlog() > kMostBacklog; }
@@ -57,7 +60,8 @@ bool Guest::serve() {
   if (!wire_) return false;
   int handled = 0;
   wire_->poll();
-  for (const Header* header = nullptr; handled < kFramesInTurn && !is_behind() && (header = wire_->peek()); ++handled) {
+  for (const Header* header = nullptr;
+       handled < kFramesInTurn && !is_behind() && (header = wire_->peek()); ++handled) {
     handle(*header);
     wire_->consume();
   }
@@ -76,20 +80,25 @@ Nanos Guest::keep_time(Nanos now) {
 }
 
 uint64_t Guest::tag_of(const Header& header) const {
-  if (header.first == kReadyNumber || header.first >> kNumberBits != 0) throw Corrupt("a task has a wrong number");
+  if (header.first == kReadyNumber || header.first >> kNumberBits != 0)
+    throw Corrupt("a task has a wrong number");
   return id_ << kNumberBits | header.first;
 }
 
 void Guest::handle(const Header& header) {
   local::LocalPool& pool = house_.pool;
-  if ((header.type == kHello) == welcomed_) throw Corrupt("a client must say hello once, and first");
+  if ((header.type == kHello) == welcomed_)
+    throw Corrupt("a client must say hello once, and first");
   switch (header.type) {
     case kHello: return welcome(std::string(wire_->payload()));
     case kDefine: return define(header, std::string(wire_->payload()));
     case kSubmit: return submit(header);
-    case kCancel: return reply(header, yes_if(pool.cancel(house_.inbox, tag_of(header), header.flags & kEvenIfRunning)));
+    case kCancel:
+      return reply(
+          header, yes_if(pool.cancel(house_.inbox, tag_of(header), header.flags & kEvenIfRunning)));
     case kStarted: return reply(header, yes_if(pool.started(house_.inbox, tag_of(header))));
-    case kConsumed: return pool.acknowledge(house_.inbox, tag_of(header), static_cast<int32_t>(header.seat));
+    case kConsumed:
+      return pool.acknowledge(house_.inbox, tag_of(header), static_cast<int32_t>(header.seat));
     case kStats: return reply(header, {TP_OK, TP_FORMAT_JSON, house_.statistics()});
     case kStop: return pool.close(0ns);
     default: throw Corrupt("a frame has an unknown type");
@@ -103,21 +112,25 @@ void Guest::welcome(const std::string& hello) {
       auto [options, environment, directory, hosts] = unpack_value(hello)->as<Hello>();
       Profile profile(options, {std::move(environment), std::move(directory), std::move(hosts)});
       if (profile.options().threads) throw Error(TP_INVALID, "a shared pool has no threads");
-      client_ = &house_.pool.add_client(std::move(profile), pid_ == 0 ? 0 : os::process_group_of(pid_));
+      client_ =
+          &house_.pool.add_client(std::move(profile), pid_ == 0 ? 0 : os::process_group_of(pid_));
       house_.pool.watch(house_.inbox, Milestone::Ready, id_ << kNumberBits | kReadyNumber, client_);
     }
     wire_->send({.type = kWelcome}, house_.welcome);
   } catch (const Error& error) {
-    wire_->send({.type = kWelcome, .status = static_cast<uint8_t>(error.status)}, failure(error).data);
+    wire_->send({.type = kWelcome, .status = static_cast<uint8_t>(error.status)},
+                failure(error).data);
   }
 }
 
 void Guest::define(const Header& header, const std::string& text) {
-  if (!client_ || header.entry >= kEntries || header.first > text.size() || !text.starts_with('/')) {
+  if (!client_ || header.entry >= kEntries || header.first > text.size() ||
+      !text.starts_with('/')) {
     throw Corrupt("a script is wrongly defined");
   }
   try {
-    scripts_[header.entry] = house_.pool.prepare_for(*client_, text.substr(0, header.first), text.substr(header.first));
+    scripts_[header.entry] =
+        house_.pool.prepare_for(*client_, text.substr(0, header.first), text.substr(header.first));
   } catch (const Error& error) {
     scripts_[header.entry] = error;
   }
@@ -126,24 +139,28 @@ void Guest::define(const Header& header, const std::string& text) {
 void Guest::submit(const Header& header) {
   const uint64_t tag = tag_of(header);
   const auto defined = scripts_.find(header.entry);
-  if (defined == scripts_.end() || header.format == TP_FORMAT_JSON) throw Corrupt("a task has no script, or a wrong format");
+  if (defined == scripts_.end() || header.format == TP_FORMAT_JSON)
+    throw Corrupt("a task has no script, or a wrong format");
   try {
     if (const Error* error = std::get_if<Error>(&defined->second)) throw Error(*error);
     const auto& script = std::get<0>(defined->second);
     house_.inbox.language = header.flags & kCallerCanRun ? script->language : "";
-    const tp_status verdict = house_.pool.submit(house_.inbox, script, tag, header.format, wire_->payload());
+    const tp_status verdict =
+        house_.pool.submit(house_.inbox, script, tag, header.format, wire_->payload());
     if (verdict == TP_PENDING) forward({tag, kEventWaiting, {}});
     reply(header, yes_if(verdict == TP_OK));
   } catch (const std::exception&) {
     Outcome refusal = failure(current_error());
-    header.second != 0 ? reply(header, std::move(refusal)) : forward({tag, TP_EVENT_RESULT, std::move(refusal)});
+    header.second != 0 ? reply(header, std::move(refusal))
+                       : forward({tag, TP_EVENT_RESULT, std::move(refusal)});
   }
 }
 
 void Guest::reply(const Header& request, Outcome outcome) {
   if (request.second == 0) return;
-  wire_->send({.type = kReply, .status = static_cast<uint8_t>(outcome.status), .second = request.second},
-              std::move(outcome.data));
+  wire_->send(
+      {.type = kReply, .status = static_cast<uint8_t>(outcome.status), .second = request.second},
+      std::move(outcome.data));
 }
 
 void Guest::forward(Event event) {

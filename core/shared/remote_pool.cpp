@@ -35,7 +35,8 @@ RemotePool::~RemotePool() { shut_down(); }
 Wire& RemotePool::connect() {
   if (!connection_) {
     const auto& [environment, directory, hosts] = profile_.surroundings();
-    const std::string hello = pack_value(Hello{profile_.options_json(), environment, directory, hosts});
+    const std::string hello =
+        pack_value(Hello{profile_.options_json(), environment, directory, hosts});
     connection_ = std::make_unique<Connection>(
         dial_or_start(address_, hello, profile_.options().sizing_json, bell_.far.get()));
     ready_.reset();
@@ -50,7 +51,8 @@ void RemotePool::disconnect(const std::string& why) {
   ended_.push_back(std::move(connection_));
   const Outcome outcome = failure(TP_DISCONNECTED, address_.title() + ' ' + why);
   for (const auto& [number, job] : std::exchange(jobs_, {})) conclude(*job, outcome);
-  for (const auto& [number, inbox] : std::exchange(requests_, {})) deliver(*inbox, {0, TP_EVENT_RESULT, outcome});
+  for (const auto& [number, inbox] : std::exchange(requests_, {}))
+    deliver(*inbox, {0, TP_EVENT_RESULT, outcome});
   if (!ready_) ready_ = outcome;
   loop_->wake();
 }
@@ -106,7 +108,8 @@ void RemotePool::receive(const Header& header, Outcome outcome) {
     throw channel::Corrupt("a frame has an unknown type or status");
   }
   if (header.type == kReply) {
-    if (auto asker = requests_.extract(header.second)) deliver(*asker.mapped(), {0, TP_EVENT_RESULT, std::move(outcome)});
+    if (auto asker = requests_.extract(header.second))
+      deliver(*asker.mapped(), {0, TP_EVENT_RESULT, std::move(outcome)});
     return;
   }
   if (header.first == kReadyNumber) {
@@ -138,11 +141,13 @@ Outcome RemotePool::request(Lock& lock, const std::function<void(uint64_t)>& sen
   requests_[number] = &inbox;
   const AtExit done([&] { requests_.erase(number); });
   send(number);
-  if (!wait(lock, inbox, kPatience, [&] { return !inbox.events.empty(); })) disconnect("does not answer");
+  if (!wait(lock, inbox, kPatience, [&] { return !inbox.events.empty(); }))
+    disconnect("does not answer");
   return std::move(inbox.events.at(0).outcome);
 }
 
-std::shared_ptr<const Script> RemotePool::prepare(const std::string& path, std::string_view options) {
+std::shared_ptr<const Script> RemotePool::prepare(const std::string& path,
+                                                  std::string_view options) {
   auto script = std::make_shared<Script>(profile_.script(path, options));
   script->number = ++scripts_;
   return script;
@@ -155,13 +160,19 @@ tp_status RemotePool::accept(Lock& lock, std::unique_ptr<Job> owned) {
   const Script& script = *job.script;
   const auto entry = static_cast<uint32_t>(script.number % kEntries);
   if (connection_->defined[entry] != script.number) {
-    wire.send({.type = kDefine, .entry = entry, .first = script.path.size()}, script.path + script.options_json);
+    wire.send({.type = kDefine, .entry = entry, .first = script.path.size()},
+              script.path + script.options_json);
     connection_->defined[entry] = script.number;
   }
   const uint64_t number = job.order = ++numbers_;
   const uint8_t flags = job.inbox->language == script.language ? kCallerCanRun : 0;
   const auto send = [&](uint64_t request) {
-    wire.send({.type = kSubmit, .format = job.format, .flags = flags, .entry = entry, .first = number, .second = request},
+    wire.send({.type = kSubmit,
+               .format = job.format,
+               .flags = flags,
+               .entry = entry,
+               .first = number,
+               .second = request},
               std::move(job.argument));
     jobs_[number] = std::move(owned);
   };
@@ -209,7 +220,8 @@ std::string RemotePool::statistics() {
   Lock lock = acquire();
   if (closing_ && !connection_) throw closed_error();
   Wire& wire = connect();
-  Outcome reply = request(lock, [&](uint64_t request) { wire.send({.type = kStats, .second = request}); });
+  Outcome reply =
+      request(lock, [&](uint64_t request) { wire.send({.type = kStats, .second = request}); });
   if (reply.status != TP_OK) rethrow(reply);
   return std::move(reply.data);
 }

@@ -26,7 +26,8 @@ constexpr Nanos kAcceptBackoff = 100ms;
 // Whoever holds the lock owns the socket's path, so a socket that is there already is stale.
 class Door {
  public:
-  explicit Door(const Address& address) : path_(address.socket()), lock_(os::lock_file(address.lock())) {
+  explicit Door(const Address& address)
+      : path_(address.socket()), lock_(os::lock_file(address.lock())) {
     if (!lock_) throw Error(TP_OVERLOADED, address.title() + " has a server already");
     remove_socket();
     listener_ = os::listen_at(path_);
@@ -122,7 +123,8 @@ class Server {
     if (!accepts) until = std::min(until, accept_at_);
 
     std::vector<int> fds = {accepts ? door_->listener() : -1, stop_descriptor_, pool_bell_.get()};
-    for (const auto& [id, guest] : guests_) fds.insert(fds.end(), {guest.socket(), guest.process()});
+    for (const auto& [id, guest] : guests_)
+      fds.insert(fds.end(), {guest.socket(), guest.process()});
     os::wait_any(fds, until, ready_);
     size_t index = 1;
     for_guests([&](Guest& guest) {
@@ -137,7 +139,8 @@ class Server {
   void accept_guests() {
     try {
       while (os::Fd socket = os::accept_from(door_->listener())) {
-        do last_id_ = last_id_ % kMostIds + 1; while (guests_.contains(last_id_));
+        do last_id_ = last_id_ % kMostIds + 1;
+        while (guests_.contains(last_id_));
         guests_.try_emplace(last_id_, house_, last_id_, std::move(socket));
       }
     } catch (const Error&) {

@@ -26,7 +26,8 @@ bool Wire::push() {
 Nanos Wire::trim_if_idle(Nanos now) {
   if (!has_arenas()) return trim_at_ = kNever;
   if (trim_at_ != kNever && now < trim_at_) return trim_at_;
-  if (std::exchange(traffic_before_, large_payloads()) == large_payloads() && outbox_.empty()) trim(false);
+  if (std::exchange(traffic_before_, large_payloads()) == large_payloads() && outbox_.empty())
+    trim(false);
   return trim_at_ = now + channel::kTrimAfter;
 }
 

@@ -35,7 +35,8 @@ Session& join_as_process() {
     throw Error(TP_INVALID, "this process was not started by a pool, or has joined it already");
   }
   const auto inherit = [](int fd) { return os::Fd(fd, "cannot keep a descriptor"); };
-  static auto* const session = new Session({inherit(kMemoryFd), inherit(kSocketFd), inherit(kBellFd)});
+  static auto* const session =
+      new Session({inherit(kMemoryFd), inherit(kSocketFd), inherit(kBellFd)});
   os::die_with_host(inherit(kHostFd).release(), session->socket());
   os::restore_stderr(inherit(kStderrFd));
   return *session;
@@ -63,7 +64,8 @@ void tear_up(uint64_t ticket, bool thread_has_ended) {
   Tickets& all = tickets();
   const std::lock_guard lock(all.mutex);
   const auto found = all.open.find(ticket);
-  if (found != all.open.end() && (thread_has_ended || !found->second.session)) all.open.erase(found);
+  if (found != all.open.end() && (thread_has_ended || !found->second.session))
+    all.open.erase(found);
 }
 
 }  // namespace polypool::worker

@@ -16,11 +16,12 @@ using channel::Header;
 
 Session::Session(Invitation invitation)
     : bell_(std::move(invitation.bell)),
-      channel_(channel::Channel::Side::Far, std::move(invitation.memory), std::move(invitation.socket),
-               bell_.get()) {
+      channel_(channel::Channel::Side::Far, std::move(invitation.memory),
+               std::move(invitation.socket), bell_.get()) {
   channel_.poll();
   const Header* header = channel_.peek();
-  if (!header || header->type != kConfig) throw Error(TP_INVALID, "this worker has joined its pool already");
+  if (!header || header->type != kConfig)
+    throw Error(TP_INVALID, "this worker has joined its pool already");
   concurrency_ = header->entry;
   value_limit_ = static_cast<int64_t>(header->first);
   retire_memory_ = static_cast<int64_t>(header->second);
@@ -52,7 +53,8 @@ int32_t Session::listen_and_look() {
   }
   const int32_t found = look();
   const std::lock_guard lock(mutex_);
-  if (found == TP_NEXT_NOTHING && std::exchange(worked_since_sleep_, false)) channel_.wake(channel::kDry);
+  if (found == TP_NEXT_NOTHING && std::exchange(worked_since_sleep_, false))
+    channel_.wake(channel::kDry);
   return found;
 }
 
@@ -60,8 +62,10 @@ int32_t Session::look() {
   const std::lock_guard lock(mutex_);
   release_argument();
   const channel::Layout& shared = channel_.shared();
-  const uint32_t notices = shared.notices.load(std::memory_order_acquire);  // pairs with Link::notice()
-  if (hung_up_ || (running_ == 0 && shared.quit.load(std::memory_order_relaxed))) return TP_NEXT_EXIT;
+  const uint32_t notices =
+      shared.notices.load(std::memory_order_acquire);  // pairs with Link::notice()
+  if (hung_up_ || (running_ == 0 && shared.quit.load(std::memory_order_relaxed)))
+    return TP_NEXT_EXIT;
   if (std::exchange(seen_notices_, notices) != notices && running_ > 0) return TP_NEXT_NOTICE;
   while (!is_full()) {
     const Header* header = channel_.peek();
@@ -168,7 +172,8 @@ tp_status Session::wait_room(int32_t job, int64_t timeout_ms) {
 // The pool's thread empties the ring even while the host is busy, so the wait is short. It does
 // not read the socket, whose rings may be for another thread.
 void Session::write(const Header& header, std::string_view payload) {
-  for (Nanos pause = 10us; !hung_up_ && !channel_.write(header, payload); pause = std::min(2 * pause, Nanos(1ms))) {
+  for (Nanos pause = 10us; !hung_up_ && !channel_.write(header, payload);
+       pause = std::min(2 * pause, Nanos(1ms))) {
     channel_.flush();
     if (pause == 20us) os::ring(socket());
     hung_up_ = os::wait_hang_up(socket(), pause);
@@ -176,10 +181,13 @@ void Session::write(const Header& header, std::string_view payload) {
 }
 
 void Session::write_value(Header header, const char* name, int32_t format, std::string_view data) {
-  if (format < 0 || format > UINT8_MAX) throw Error(TP_BAD_VALUE, "unknown format " + std::to_string(format));
-  const int64_t limit = header.status == TP_OK ? value_limit_ : std::max(value_limit_, kErrorAllowance);
+  if (format < 0 || format > UINT8_MAX)
+    throw Error(TP_BAD_VALUE, "unknown format " + std::to_string(format));
+  const int64_t limit =
+      header.status == TP_OK ? value_limit_ : std::max(value_limit_, kErrorAllowance);
   require_size(name, data.size(), limit);
-  if (format == TP_FORMAT_JSON) return write_value(header, name, TP_FORMAT_MSGPACK, json_to_msgpack(data, name));
+  if (format == TP_FORMAT_JSON)
+    return write_value(header, name, TP_FORMAT_MSGPACK, json_to_msgpack(data, name));
   header.format = static_cast<uint8_t>(format);
   write(header, data);
 }
@@ -190,7 +198,8 @@ void Session::send(int32_t job, int32_t type, int32_t format, std::string_view d
   const auto seat = static_cast<uint32_t>(job);
   if (!state) throw Error(TP_INVALID, "the task has finished");
   if (type == TP_EVENT_PROGRESS) {
-    if (state->flags & kReports) write_value({.type = kProgress, .seat = seat}, "progress", format, data);
+    if (state->flags & kReports)
+      write_value({.type = kProgress, .seat = seat}, "progress", format, data);
   } else if (type != TP_EVENT_ITEM || !(state->flags & kStreams)) {
     throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
   } else if (state->items - channel_.shared().seats[seat].acked.load() >= kStreamWindow) {
@@ -208,9 +217,10 @@ void Session::finish(int32_t job, tp_status status, int32_t format, std::string_
   const Running* state = running(job);
   if (!state) return;
   if (status != TP_LOAD_FAILED) return end(job, status, format, data);
-  const std::string record = format == TP_FORMAT_JSON ? json_to_msgpack(data, "error") : std::string(data);
-  const std::string message =
-      "cannot load " + entries_.at(state->entry).path + ": " + summary(read_error_record(status, record));
+  const std::string record =
+      format == TP_FORMAT_JSON ? json_to_msgpack(data, "error") : std::string(data);
+  const std::string message = "cannot load " + entries_.at(state->entry).path + ": " +
+                              summary(read_error_record(status, record));
   end(job, status, TP_FORMAT_MSGPACK, failure(status, message, {.cause = record}).data);
 }
 
