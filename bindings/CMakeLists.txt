@@ -1,1 +1,30 @@
+add_subdirectory(cli)
+if(NOT POLYPOOL_BINDINGS)
+  return()
+endif()
+
 add_subdirectory(node)
+
+find_package(SWIG 4.2)
+if(NOT SWIG_FOUND)
+  message(WARNING "Without SWIG 4.2 or later, this build cannot run Python or Lua.")
+  return()
+endif()
+
+# Builds a module from the current directory's native.i and values.cpp. SWIG gets the other arguments.
+function(swig_module target)
+  set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/native.cpp)
+  set(shared ${PROJECT_SOURCE_DIR}/bindings/swig)
+  set(capi ${PROJECT_SOURCE_DIR}/capi)
+  add_custom_command(OUTPUT ${wrapper}
+    DEPENDS native.i ${shared}/polypool.i ${capi}/polypool.h ${capi}/polypool_worker.h
+    COMMAND ${SWIG_EXECUTABLE} -c++ ${ARGN} -I${shared} -I${capi} -o ${wrapper} ${CMAKE_CURRENT_SOURCE_DIR}/native.i)
+  set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
+  add_library(${target} MODULE ${wrapper} values.cpp)
+  target_include_directories(${target} PRIVATE . ${shared})
+  target_link_libraries(${target} PRIVATE polypool)
+  set_target_properties(${target} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+add_subdirectory(python)
+add_subdirectory(lua)

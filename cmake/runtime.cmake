@@ -10,7 +10,7 @@ function(ship target destination)
   foreach(file IN LISTS ARGN)
     set(copy ${RUNTIME}/${destination}/${file})
     add_custom_command(OUTPUT ${copy} DEPENDS ${file}
-      COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${copy} COMMENT "")
+      COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${copy} COMMENT "Copying ${file}")
     list(APPEND copies ${copy})
     get_filename_component(folder ${file} DIRECTORY)
     install(FILES ${file} DESTINATION ${destination}/${folder})

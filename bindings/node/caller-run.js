@@ -6,7 +6,7 @@ const { within } = require('./current-task.js');
 const { PoolError } = require('./pool-error.js');
 const { Scripts } = require('./scripts.js');
 
-/** @type {WeakMap<object, Scripts>} */
+/** @type {WeakMap<object, import('./scripts.js').Instance>} */
 const scriptsByPool = new WeakMap();
 
 /**
@@ -29,7 +29,8 @@ function runHere(file, name, arg, pool, listener) {
     .entry(path, name)
     .then(
       (entry) => within(task, () => entry(arg)),
-      (cause) => Promise.reject(new PoolError('TP_LOAD_FAILED', `cannot load ${path}: ${cause}`, { cause })),
+      (cause) =>
+        Promise.reject(new PoolError('TP_LOAD_FAILED', `cannot load ${path}: ${cause}`, { cause })),
     )
     .then(listener.resolve, listener.reject);
 }

@@ -2,7 +2,17 @@
 // One pool and its queue, joined to the event loop. While events flow, it polls from setImmediate,
 // which costs no system call of ours; when they stop, it waits on the queue's descriptor.
 
-const { c, TP, output, failure, takeError, check, handleFrom, textFrom, socketFrom } = require('./ffi/index.js');
+const {
+  c,
+  TP,
+  output,
+  failure,
+  takeError,
+  check,
+  handleFrom,
+  textFrom,
+  socketFrom,
+} = require('./ffi/index.js');
 const { PoolError } = require('./pool-error.js');
 const { PreparedScripts } = require('./prepared.js');
 const { Threads } = require('./threads.js');
@@ -47,7 +57,10 @@ class Connection {
     this.#queue = 0;
     try {
       this.#queue = handleFrom(c.tp_queue_create(pool, 'js', output, failure));
-      this.#socket = socketFrom(c.tp_queue_descriptor(this.#queue, output, failure), this.#turn).unref();
+      this.#socket = socketFrom(
+        c.tp_queue_descriptor(this.#queue, output, failure),
+        this.#turn,
+      ).unref();
     } catch (error) {
       c.tp_queue_free(this.#queue);
       c.tp_destroy(pool);
@@ -74,7 +87,15 @@ class Connection {
     const script = this.#scripts.get(file, options);
     const { format, bytes } = encode(arg, script.native, 'arg', this.valueLimit);
     const tag = ++this.#lastTag;
-    const status = c.tp_queue_submit(this.#queue, script.handle, tag, format, bytes, bytes.length, failure);
+    const status = c.tp_queue_submit(
+      this.#queue,
+      script.handle,
+      tag,
+      format,
+      bytes,
+      bytes.length,
+      failure,
+    );
     this.#schedule();
     if (status <= TP.PENDING) {
       this.#pending.set(tag, listener);
@@ -167,14 +188,15 @@ class Connection {
       return;
     }
     this.#schedule();
-    for (let index = 0; index < count; ) {
+    for (let index = 0; index < count;) {
       const packed = c.tp_queue_pack(this.#queue, index, scratch, scratch.length);
       if (packed === 0) {
         const own = Buffer.allocUnsafeSlow(HEADER + scratch.readUInt32LE(8));
         index += c.tp_queue_pack(this.#queue, index, own, own.length);
         this.#dispatch(own, 0);
       }
-      for (let done = 0, offset = 0; done < packed; done++) offset = this.#dispatch(scratch, offset);
+      for (let done = 0, offset = 0; done < packed; done++)
+        offset = this.#dispatch(scratch, offset);
       index += packed;
     }
   };
@@ -198,7 +220,8 @@ class Connection {
     } else if (listener) {
       if (type === TP.EVENT_RESULT) this.#pending.delete(tag);
       try {
-        if (status !== TP.OK) throw decodeError(c.tp_status_name(status), buffer.subarray(start, end));
+        if (status !== TP.OK)
+          throw decodeError(c.tp_status_name(status), buffer.subarray(start, end));
         const value = decode(buffer[offset + 14], buffer, start, end, buffer !== scratch, 'result');
         if (type === TP.EVENT_RESULT) listener.resolve(value);
         else if (type === TP.EVENT_ITEM) listener.onItem?.(value);
@@ -212,5 +235,7 @@ class Connection {
     return Math.ceil(end / 8) * 8;
   }
 }
+
+/** @typedef {Connection} Instance */
 
 module.exports = { Connection };

@@ -2,13 +2,15 @@
 // Which task the calling code belongs to. The answer lives on globalThis, because a script may
 // load another copy of this package than its runner did.
 
+/** @type {any} */
+const everything = globalThis;
 const KEY = Symbol.for('polypool.currentTask');
 
 /**
  * @typedef {import('./index.js').Task} Task
  * @type {{task?: Task, storage?: import('node:async_hooks').AsyncLocalStorage<Task>}}
  */
-const current = (/** @type {any} */ (globalThis)[KEY] ??= {});
+const current = (everything[KEY] ??= {});
 
 const currentTask = () => current.storage?.getStore() ?? current.task;
 

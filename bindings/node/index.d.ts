@@ -126,7 +126,11 @@ export class Pool {
   ): AsyncGenerator<Result, void>;
 
   /** The items of a script that is a generator. Leaving the loop cancels it. */
-  stream<Item = unknown>(script: Script, arg?: unknown, options?: TaskOptions): AsyncGenerator<Item, void>;
+  stream<Item = unknown>(
+    script: Script,
+    arg?: unknown,
+    options?: TaskOptions,
+  ): AsyncGenerator<Item, void>;
 
   /** Settles once the workers of `preCreate` and `preload` have started and loaded their scripts. */
   ready(): Promise<void>;

@@ -4,7 +4,7 @@
 const { PoolError } = require('./pool-error.js');
 const { submit } = require('./submit.js');
 
-/** @typedef {import('./connection.js').Connection} Connection */
+/** @typedef {import('./connection.js').Instance} Connection */
 
 /** Lets one side wait until the other has done something. */
 class Nudge {
@@ -28,11 +28,17 @@ async function* stream(connection, script, arg, options) {
   const nudge = new Nudge();
   /** @type {{error?: unknown} | undefined} */
   let end;
-  const tag = submit(connection, script, arg, { ...options, stream: true }, {
-    onItem: (item) => (items.push(item), nudge.notify()),
-    resolve: () => ((end = {}), nudge.notify()),
-    reject: (error) => ((end = { error }), nudge.notify()),
-  });
+  const tag = submit(
+    connection,
+    script,
+    arg,
+    { ...options, stream: true },
+    {
+      onItem: (item) => (items.push(item), nudge.notify()),
+      resolve: () => ((end = {}), nudge.notify()),
+      reject: (error) => ((end = { error }), nudge.notify()),
+    },
+  );
   try {
     while (items.length > 0 || !end) {
       if (items.length === 0) {
@@ -81,11 +87,18 @@ async function* map(connection, script, args, options) {
     /** @param {unknown} error */
     const reject = (error) => record({ index, error });
     try {
-      tags.set(index, submit(connection, script, arg, taskOptions, { resolve: (value) => record({ index, value }), reject }));
+      tags.set(
+        index,
+        submit(connection, script, arg, taskOptions, {
+          resolve: (value) => record({ index, value }),
+          reject,
+        }),
+      );
     } catch (error) {
       // These would fail every item alike.
-      const { code, name } = /** @type {PoolError} */ (error);
-      if (code === 'TP_INVALID' || code === 'TP_CLOSED' || name === 'AbortError') throw (read--, error);
+      const { code, name } = /** @type {Error & {code?: string}} */ (error);
+      if (code === 'TP_INVALID' || code === 'TP_CLOSED' || name === 'AbortError')
+        throw (read--, error);
       reject(error);
     }
   };
@@ -98,7 +111,10 @@ async function* map(connection, script, args, options) {
     }
   };
   feed()
-    .then(() => (endOfInput = {}), (error) => (endOfInput = { error }))
+    .then(
+      () => (endOfInput = {}),
+      (error) => (endOfInput = { error }),
+    )
     .finally(() => hasOutcome.notify());
 
   try {

@@ -8,14 +8,19 @@ const { encode } = require('./values/index.js');
 
 /** @param {unknown} script */
 function pathOf(script) {
-  if (script instanceof URL || (typeof script === 'string' && script.startsWith('file:'))) return fileURLToPath(script);
+  if (script instanceof URL || (typeof script === 'string' && script.startsWith('file:')))
+    return fileURLToPath(script);
   if (typeof script === 'string' && !script.includes('\0')) return script;
-  throw new PoolError('TP_INVALID', `a script must be a path or a file: URL, not ${require('node:util').inspect(script)}`);
+  throw new PoolError(
+    'TP_INVALID',
+    `a script must be a path or a file: URL, not ${require('node:util').inspect(script)}`,
+  );
 }
 
 /** @param {Record<string, any> | null | undefined} options */
 function optionsJson(options) {
-  if (typeof (options ??= {}) !== 'object') throw new PoolError('TP_INVALID', 'options must be an object');
+  if (typeof (options ??= {}) !== 'object')
+    throw new PoolError('TP_INVALID', 'options must be an object');
   /** @type {Record<string, unknown>} */
   const given = { spelling: 'node' };
   for (const [key, value] of Object.entries(options)) {

@@ -8,20 +8,26 @@ const { optionsJson } = require('./options.js');
 const { PoolError } = require('./pool-error.js');
 const { submit } = require('./submit.js');
 
-/** @type {Set<Connection>} A thread's pools end with it, as a process's do. */
+/** @typedef {import('./connection.js').Instance} Link */
+
+/** @type {Set<Link>} A thread's pools end with it, as a process's do. */
 const inThisThread = new Set();
-if (!isMainThread) process.on('exit', () => inThisThread.forEach((connection) => connection.destroy()));
+if (!isMainThread)
+  process.on('exit', () => inThisThread.forEach((connection) => connection.destroy()));
 
 /**
- * @param {Connection} connection
+ * @param {Link} connection
  * @param {number} drainMs
  */
-const close = (connection, drainMs) => connection.close(drainMs).then(() => void inThisThread.delete(connection));
+const close = (connection, drainMs) =>
+  connection.close(drainMs).then(() => void inThisThread.delete(connection));
 
 /** A pool that nothing refers to finishes its tasks, then closes. */
-const forgotten = new FinalizationRegistry((/** @type {Connection} */ connection) => close(connection, -1));
+const forgotten = new FinalizationRegistry((/** @type {Link} */ connection) =>
+  close(connection, -1),
+);
 
-/** @param {Connection} connection */
+/** @param {Link} connection */
 function track(connection) {
   if (!isMainThread) inThisThread.add(connection);
   return connection;
@@ -29,13 +35,18 @@ function track(connection) {
 
 /** @param {Record<string, any>} [options] */
 const connect = (options) =>
-  track(new Connection(handleFrom(c.tp_create(optionsJson(options), output, failure)), options?.workerData));
+  track(
+    new Connection(
+      handleFrom(c.tp_create(optionsJson(options), output, failure)),
+      options?.workerData,
+    ),
+  );
 
 /** See index.d.ts. */
 class Pool {
   #connection;
 
-  /** @param {Record<string, any> | Connection} [options] */
+  /** @param {Record<string, any> | Link} [options] */
   constructor(options) {
     this.#connection = options instanceof Connection ? options : connect(options);
     forgotten.register(this, this.#connection);
@@ -81,7 +92,10 @@ class Pool {
   /** @param {{timeout?: number | null}} [options] */
   async close({ timeout = Infinity, ...unknown } = {}) {
     if (!((timeout ??= Infinity) >= 0) || Object.keys(unknown).length > 0) {
-      throw new PoolError('TP_INVALID', 'the only option of close is timeout: milliseconds, 0 or more');
+      throw new PoolError(
+        'TP_INVALID',
+        'the only option of close is timeout: milliseconds, 0 or more',
+      );
     }
     await close(this.#connection, timeout > Number.MAX_SAFE_INTEGER ? -1 : Math.ceil(timeout));
   }
@@ -97,7 +111,9 @@ let theGlobalPool;
 let globalWorkerData;
 
 function globalPool() {
-  return (theGlobalPool ??= new Pool(track(new Connection(handleFrom(c.tp_global(output, failure)), globalWorkerData))));
+  return (theGlobalPool ??= new Pool(
+    track(new Connection(handleFrom(c.tp_global(output, failure)), globalWorkerData)),
+  ));
 }
 
 /** @param {Record<string, any>} options */

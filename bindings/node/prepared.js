@@ -38,7 +38,9 @@ class PreparedScripts {
    */
   #prepare(key, path, options) {
     if (this.#scripts.size >= MOST_SCRIPTS) this.clear();
-    const handle = handleFrom(c.tp_prepare(this.#pool, path, optionsJson(options), output, failure));
+    const handle = handleFrom(
+      c.tp_prepare(this.#pool, path, optionsJson(options), output, failure),
+    );
     const script = { handle, native: c.tp_script_language(handle) === 'js', path };
     this.#scripts.set(key, script);
     return script;
@@ -55,7 +57,8 @@ function keyOf(options) {
   let key = '';
   for (const name in options) {
     const value = options[name];
-    if (value !== undefined) key += `${name}\0${typeof value}\0${String(value).length}\0${String(value)}`;
+    if (value !== undefined)
+      key += `${name}\0${typeof value}\0${String(value).length}\0${String(value)}`;
   }
   return key;
 }

@@ -56,7 +56,8 @@ class Scripts {
       this.#beforeImport?.(path);
       exported = await import(pathToFileURL(path).href);
     }
-    if (exported?.default instanceof Promise) exported = { ...exported, default: await exported.default };
+    if (exported?.default instanceof Promise)
+      exported = { ...exported, default: await exported.default };
     await member(exported, '__setup__')?.(this.#workerData);
     this.#loaded.push(exported);
     return exported;
@@ -90,5 +91,7 @@ class Scripts {
     }
   }
 }
+
+/** @typedef {Scripts} Instance */
 
 module.exports = { Scripts };

@@ -13,13 +13,15 @@ function abortersOf(signal) {
   /** @type {Set<() => void>} */
   const all = new Set();
   // Newest first, so that no worker starts a task because the one before it was stopped.
-  signal.addEventListener('abort', () => [...all].reverse().forEach((abort) => abort()), { once: true });
+  signal.addEventListener('abort', () => [...all].reverse().forEach((abort) => abort()), {
+    once: true,
+  });
   aborters.set(signal, all);
   return all;
 }
 
 /**
- * @param {import('./connection.js').Connection} connection
+ * @param {import('./connection.js').Instance} connection
  * @param {string | URL} script
  * @param {unknown} arg
  * @param {Record<string, any> | undefined} options
@@ -27,16 +29,20 @@ function abortersOf(signal) {
  * @returns {number} The task's tag.
  */
 function submit(connection, script, arg, options, listener) {
-  if (options === undefined || options === null) return connection.submit(script, arg, undefined, listener);
+  if (options === undefined || options === null)
+    return connection.submit(script, arg, undefined, listener);
   if (typeof options !== 'object') throw new PoolError('TP_INVALID', 'options must be an object');
   const { signal, onProgress, ...rest } = options;
   if (onProgress !== undefined) {
-    if (typeof onProgress !== 'function') throw new PoolError('TP_INVALID', 'onProgress must be a function');
+    if (typeof onProgress !== 'function')
+      throw new PoolError('TP_INVALID', 'onProgress must be a function');
     listener.onProgress = require('node:async_hooks').AsyncResource.bind(onProgress);
     rest.progress = true;
   }
-  if (signal === undefined || signal === null) return connection.submit(script, arg, rest, listener);
-  if (typeof signal.addEventListener !== 'function') throw new PoolError('TP_INVALID', 'signal must be an AbortSignal');
+  if (signal === undefined || signal === null)
+    return connection.submit(script, arg, rest, listener);
+  if (typeof signal.addEventListener !== 'function')
+    throw new PoolError('TP_INVALID', 'signal must be an AbortSignal');
   if (signal.aborted) throw abortError(signal);
 
   const all = abortersOf(signal);
@@ -45,7 +51,10 @@ function submit(connection, script, arg, options, listener) {
   const tag = connection.submit(script, arg, rest, {
     ...listener,
     resolve: (value) => (all.delete(abort), listener.resolve(value)),
-    reject: (error) => (all.delete(abort), listener.reject(wasAborted ? abortError(signal) : error)),
+    reject: (error) => (
+      all.delete(abort),
+      listener.reject(wasAborted ? abortError(signal) : error)
+    ),
   });
   all.add(abort);
   return tag;

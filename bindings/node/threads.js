@@ -28,6 +28,9 @@ class Threads {
       const thread = new Worker(path.join(__dirname, 'runner', 'main.js'), {
         workerData: { polypoolTicket: ticket },
         execArgv: [],
+        // The runner prints by itself, so nothing is piped through this thread.
+        stdout: true,
+        stderr: true,
       });
       thread.on('error', (error) => (failure = `failed with ${error}`));
       thread.on('exit', (code) => report(failure ?? `exited with code ${code}`));

@@ -34,9 +34,12 @@ function load() {
   const library = dlopen(SONAME, RTLD_NOW_IF_LOADED) ? SONAME : (shipped ?? SONAME);
 
   const version = layer.bind(library, { tp_version: declarations.tp_version }).tp_version();
-  const rank = (/** @type {string} */ text) => text.split('.').reduce((sum, n) => sum * 1e4 + +n, 0);
+  const rank = (/** @type {string} */ text) =>
+    text.split('.').reduce((sum, n) => sum * 1e4 + +n, 0);
   if (rank(version) < rank(OLDEST_VERSION)) {
-    throw new Error(`this process has libpolypool ${version}; Node needs ${OLDEST_VERSION} or later`);
+    throw new Error(
+      `this process has libpolypool ${version}; Node needs ${OLDEST_VERSION} or later`,
+    );
   }
   return { layer, functions: layer.bind(library, declarations) };
 }

@@ -35,7 +35,8 @@ class Job {
 
   get cancelled() {
     // A finished job's number may belong to another by now.
-    return (this.#wasCancelled ||= !this.#isFinished && c.tp_job_cancelled(this.#jobs.worker, this.id) === 1);
+    return (this.#wasCancelled ||=
+      !this.#isFinished && c.tp_job_cancelled(this.#jobs.worker, this.id) === 1);
   }
 
   get signal() {
@@ -125,7 +126,7 @@ class Jobs {
 
   /**
    * @param {number} worker
-   * @param {import('../scripts.js').Scripts} scripts
+   * @param {import('../scripts.js').Instance} scripts
    * @param {() => void} onFinish Called after a job that did not finish at once.
    */
   constructor(worker, scripts, onFinish) {
@@ -150,11 +151,15 @@ class Jobs {
     let arg;
     try {
       const end = HEADER + buffer.readUInt32LE(8);
-      if (!(flags & TP.JOB_LOAD_ONLY)) arg = decode(format, buffer, HEADER, end, buffer !== scratch, 'arg');
+      if (!(flags & TP.JOB_LOAD_ONLY))
+        arg = decode(format, buffer, HEADER, end, buffer !== scratch, 'arg');
     } catch (error) {
       return (job.fail(TP.BAD_VALUE, error), true);
     }
-    const pending = flags & TP.JOB_FIRST ? this.#loadAndCall(job, entry, flags, arg) : this.#call(job, entry, flags, arg);
+    const pending =
+      flags & TP.JOB_FIRST
+        ? this.#loadAndCall(job, entry, flags, arg)
+        : this.#call(job, entry, flags, arg);
     if (!pending) return true;
     this.#waiting.add(job);
     void pending.then(() => {
@@ -180,7 +185,10 @@ class Jobs {
     const path = c.tp_worker_script(this.worker, entry);
     try {
       if (flags & TP.JOB_LOAD_ONLY) return (await this.#scripts.load(path), job.succeed(null));
-      this.#functions[entry] = await this.#scripts.entry(path, c.tp_worker_function(this.worker, entry));
+      this.#functions[entry] = await this.#scripts.entry(
+        path,
+        c.tp_worker_function(this.worker, entry),
+      );
     } catch (error) {
       return job.fail(TP.LOAD_FAILED, error);
     }
@@ -197,7 +205,8 @@ class Jobs {
    */
   #call(job, entry, flags, arg) {
     const body = this.#functions[entry];
-    const call = flags & TP.JOB_STREAM ? async () => job.sendItems(await body(arg)) : () => body(arg);
+    const call =
+      flags & TP.JOB_STREAM ? async () => job.sendItems(await body(arg)) : () => body(arg);
     let result;
     try {
       result = this.#overlap ? within(job, call) : ((current.task = job), call());

@@ -5,7 +5,16 @@
 Object.defineProperty(globalThis, Symbol.for('polypool.runner'), { value: true });
 
 const { workerData } = require('node:worker_threads');
-const { c, TP, output, failure, read, numberIn, handleFrom, socketFrom } = require('../ffi/index.js');
+const {
+  c,
+  TP,
+  output,
+  failure,
+  read,
+  numberIn,
+  handleFrom,
+  socketFrom,
+} = require('../ffi/index.js');
 const { Scripts } = require('../scripts.js');
 const { encodeError } = require('../values/error-records.js');
 const { decodePortable } = require('../values/portable.js');

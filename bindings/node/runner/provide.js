@@ -18,7 +18,9 @@ function provideModule() {
   Object.defineProperty(globalThis, 'polypool', {
     configurable: true,
     get: () => require(INDEX),
-    set: (value) => Object.defineProperty(globalThis, 'polypool', { value, writable: true }),
+    set(value) {
+      Object.defineProperty(globalThis, 'polypool', { value, writable: true });
+    },
   });
 
   // These hooks also cover the ES modules that such a Node loads through `require`.
@@ -27,7 +29,9 @@ function provideModule() {
   Module.registerHooks({
     /** @type {(specifier: string, context: object, next: Function) => unknown} */
     resolve: (specifier, context, next) =>
-      specifier === 'polypool' ? { url: pathToFileURL(INDEX).href, shortCircuit: true } : next(specifier, context),
+      specifier === 'polypool'
+        ? { url: pathToFileURL(INDEX).href, shortCircuit: true }
+        : next(specifier, context),
   });
 }
 

@@ -7,7 +7,10 @@ const { c } = require('../ffi/index.js');
  * Either would be lost when the worker is killed.
  */
 function printSynchronously() {
-  for (const [name, fd] of /** @type {const} */ ([['stdout', 1], ['stderr', 2]])) {
+  for (const [name, fd] of /** @type {const} */ ([
+    ['stdout', 1],
+    ['stderr', 2],
+  ])) {
     /** @type {import('node:stream').Writable | undefined} */
     let stream;
     const open = () =>
@@ -17,7 +20,11 @@ function printSynchronously() {
         }),
         { fd, isTTY: require('node:tty').isatty(fd) },
       );
-    Object.defineProperty(process, name, { configurable: true, enumerable: true, get: () => (stream ??= open()) });
+    Object.defineProperty(process, name, {
+      configurable: true,
+      enumerable: true,
+      get: () => (stream ??= open()),
+    });
   }
 }
 

@@ -8,6 +8,12 @@ const constants = {
 };
 
 /** Defaults, which a pool reads when it is first used. */
-const config = { CORE_THREADS: 10, MAX_THREADS: 50, MAX_WORK: Infinity, MAX_IDLE_TIME: 10 * 60 * 1000 };
+const config = {
+  CORE_THREADS: 10,
+  MAX_THREADS: 50,
+  MAX_WORK: Infinity,
+  MAX_IDLE_TIME: 10 * 60 * 1000,
+  POLL_INTERVAL_TIME: 10,
+};
 
 module.exports = { constants, config };

@@ -7,4 +7,6 @@ const { compileFunction } = require('node:vm');
 
 /** @param {{source: string, arg: unknown}} task */
 module.exports = ({ source, arg }) =>
-  compileFunction(`return (${source}\n)`, ['require'])(createRequire(join(process.cwd(), 'task.js')))(arg);
+  compileFunction(`return (${source}\n)`, ['require'])(
+    createRequire(join(process.cwd(), 'task.js')),
+  )(arg);

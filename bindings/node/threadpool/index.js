@@ -39,7 +39,7 @@ const EVALUATE = join(__dirname, 'evaluate.js');
  */
 
 class ThreadPool {
-  /** @type {import('../connection.js').Connection | undefined} */
+  /** @type {import('../connection.js').Instance | undefined} */
   #connection;
   #keepsAlive = true;
   #options;
@@ -52,7 +52,8 @@ class ThreadPool {
 
   #connect() {
     if (this.#connection) return this.#connection;
-    const { sync, expansion, preCreate, shared, coreThreads, maxThreads, discardPolicy } = this.#options;
+    const { sync, expansion, preCreate, shared, coreThreads, maxThreads, discardPolicy } =
+      this.#options;
     const { maxWork, maxIdleTime, isolation = shared ? 'process' : 'thread' } = this.#options;
     const coreWorkers = coreThreads || Math.min(config.CORE_THREADS, maxThreads || Infinity);
     const work = maxWork || config.MAX_WORK;
@@ -81,12 +82,17 @@ class ThreadPool {
     const source = String(fileOrSource);
     const isFile = /\.([cm]?[jt]s|py|lua)$/.test(source) && !/=>/.test(source);
     try {
-      const work = isFile ? new Work(this.#connect(), source, arg) : new Work(this.#connect(), EVALUATE, { source, arg });
+      const work = isFile
+        ? new Work(this.#connect(), source, arg)
+        : new Work(this.#connect(), EVALUATE, { source, arg });
       if (this.#options.timeout) work.setTimeout(this.#options.timeout);
       return work;
     } catch (error) {
       if (!(error instanceof PoolError) || error.code !== 'TP_OVERLOADED') throw error;
-      throw new PoolError(error.code, this.#options.discardPolicy === DISCARD_POLICY.DISCARD ? 'discard' : 'queue overflow');
+      throw new PoolError(
+        error.code,
+        this.#options.discardPolicy === DISCARD_POLICY.DISCARD ? 'discard' : 'queue overflow',
+      );
     }
   }
 
@@ -120,7 +126,10 @@ const poolWith = (fixed) =>
 
 class SyncThreadPool extends poolWith({ sync: true }) {}
 class AsyncThreadPool extends poolWith({ sync: false }) {}
-class CPUThreadPool extends poolWith({ coreThreads: require('node:os').availableParallelism(), expansion: false }) {}
+class CPUThreadPool extends poolWith({
+  coreThreads: require('node:os').availableParallelism(),
+  expansion: false,
+}) {}
 class FixedThreadPool extends poolWith({ expansion: false }) {}
 class SingleThreadPool extends poolWith({ coreThreads: 1, expansion: false }) {}
 

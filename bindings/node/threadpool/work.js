@@ -20,7 +20,7 @@ class Work extends EventEmitter {
   #tag;
 
   /**
-   * @param {import('../connection.js').Connection} connection
+   * @param {import('../connection.js').Instance} connection
    * @param {string} script
    * @param {unknown} arg
    */
@@ -37,7 +37,10 @@ class Work extends EventEmitter {
   }
 
   get state() {
-    return this.#endState ?? (this.#connection.hasStarted(this.#tag) ? WORK_STATE.RUNNING : WORK_STATE.PENDDING);
+    return (
+      this.#endState ??
+      (this.#connection.hasStarted(this.#tag) ? WORK_STATE.RUNNING : WORK_STATE.PENDDING)
+    );
   }
 
   /** @param {number} ms From now. */

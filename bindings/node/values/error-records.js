@@ -7,7 +7,16 @@ const { encodePortable, decodePortable } = require('./portable.js');
 
 const MOST_CAUSES = 8;
 const MOST_FIELD_BYTES = 1 << 20;
-const BUILT_IN = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError, AggregateError, Error];
+const BUILT_IN = [
+  EvalError,
+  RangeError,
+  ReferenceError,
+  SyntaxError,
+  TypeError,
+  URIError,
+  AggregateError,
+  Error,
+];
 const OWN_KEYS = new Set(['name', 'message', 'stack', 'cause']);
 
 /**
@@ -50,12 +59,16 @@ function describe(error, native, causes = MOST_CAUSES) {
   };
   if (!(error instanceof Error) && !require('node:util').types.isNativeError(error)) {
     const message = typeof error === 'string' ? error : require('node:util').inspect(error);
-    return { message: wellFormed(message), native: native && crosses(error, true) ? keep({ thrown: error }) : undefined };
+    return {
+      message: wellFormed(message),
+      native: native && crosses(error, true) ? keep({ thrown: error }) : undefined,
+    };
   }
   const entries = Object.entries(error).filter(([key]) => !OWN_KEYS.has(key));
   if (error instanceof AggregateError) entries.push(['errors', error.errors]);
   /** @param {boolean} natively */
-  const fields = (natively) => Object.fromEntries(entries.filter((entry) => crosses(entry, natively)));
+  const fields = (natively) =>
+    Object.fromEntries(entries.filter((entry) => crosses(entry, natively)));
   const base = BUILT_IN.find((Type) => error instanceof Type) ?? Error;
   return {
     message: wellFormed(error.message),
@@ -88,8 +101,12 @@ function rebuild({ message, type, stack, fields, cause, native }) {
   const kept = native ? decode(native[0], native, 1, native.length, false, 'error') : { fields };
   if ('thrown' in kept) return kept.thrown;
   const error = new Error(message, cause ? { cause: rebuild(cause) } : undefined);
-  Object.setPrototypeOf(error, (BUILT_IN.find((Type) => Type.name === kept.base) ?? Error).prototype);
-  if (type && type !== error.name) Object.defineProperty(error, 'name', { value: type, writable: true, configurable: true });
+  Object.setPrototypeOf(
+    error,
+    (BUILT_IN.find((Type) => Type.name === kept.base) ?? Error).prototype,
+  );
+  if (type && type !== error.name)
+    Object.defineProperty(error, 'name', { value: type, writable: true, configurable: true });
   error.stack = stack || `${error.name}: ${message}`;
   return Object.defineProperties(error, Object.getOwnPropertyDescriptors(kept.fields ?? {}));
 }
@@ -107,7 +124,11 @@ function decodeError(code, bytes) {
     const summary = record.type ? `${record.type}: ${record.message}` : record.message;
     return new PoolError(code, summary, { cause: rebuild(record) });
   }
-  const error = new PoolError(code, record.message, record.cause ? { cause: rebuild(record.cause) } : undefined);
+  const error = new PoolError(
+    code,
+    record.message,
+    record.cause ? { cause: rebuild(record.cause) } : undefined,
+  );
   const { exit_code: exitCode = -1, signal = 0 } = record;
   return Object.assign(error, exitCode >= 0 && { exitCode }, signal > 0 && { signal });
 }

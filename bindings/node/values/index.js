@@ -28,7 +28,9 @@ function encodeNative(value) {
   if (Buffer.isBuffer(value)) return { format: BYTES, bytes: value };
   const { isPlain, objects } = new Survey(value);
   if (!isPlain) return { format: CLONE, bytes: clone(value) };
-  return objects < MANY_OBJECTS ? { format: PLAIN, bytes: plain.pack(value) } : { format: RECORDS, bytes: records.pack(value) };
+  return objects < MANY_OBJECTS
+    ? { format: PLAIN, bytes: plain.pack(value) }
+    : { format: RECORDS, bytes: records.pack(value) };
 }
 
 /**
@@ -50,7 +52,11 @@ function clone(value, ancestors = []) {
       }
     }
     const isGenerator = /Generator$/.test(value[Symbol.toStringTag]);
-    throw new Unfit(isGenerator ? 'a generator cannot be sent; use stream()' : /** @type {Error} */ (error).message);
+    throw new Unfit(
+      isGenerator
+        ? 'a generator cannot be sent; use stream()'
+        : /** @type {Error} */ (error).message,
+    );
   }
 }
 
@@ -63,7 +69,9 @@ function clone(value, ancestors = []) {
  */
 function encode(value, native, name, limit) {
   try {
-    return native ? encodeNative(value) : { format: TP.FORMAT_MSGPACK, bytes: encodePortable(value, limit) };
+    return native
+      ? encodeNative(value)
+      : { format: TP.FORMAT_MSGPACK, bytes: encodePortable(value, limit) };
   } catch (error) {
     throw Unfit.report(error, name);
   }

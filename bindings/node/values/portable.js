@@ -20,7 +20,12 @@ const NEGATIVE_ZERO = Buffer.from([0xcb, 0x80, 0, 0, 0, 0, 0, 0, 0]);
 
 /** @type {any[]} msgpackr's declarations leave out the second parameter of `pack`. */
 const extensions = [
-  { Class: PackedArray, type: EXTENSION, pack: (/** @type {PackedArray} */ array) => array.payload, unpack: unpackTypedArray },
+  {
+    Class: PackedArray,
+    type: EXTENSION,
+    pack: (/** @type {PackedArray} */ array) => array.payload,
+    unpack: unpackTypedArray,
+  },
   {
     Class: NegativeZero,
     type: EXTENSION,
@@ -84,7 +89,8 @@ class Walk {
   #object(value) {
     const prototype = Object.getPrototypeOf(value);
     // Not a comparison with Object.prototype: objects from a `vm` context are plain too.
-    const isPlain = prototype === Object.prototype || !prototype || !Object.getPrototypeOf(prototype);
+    const isPlain =
+      prototype === Object.prototype || !prototype || !Object.getPrototypeOf(prototype);
     if (isPlain || ArrayBuffer.isView(value)) {
       const payload = Buffer.isBuffer(value) ? value : packTypedArray(value);
       if (payload) {
@@ -92,9 +98,12 @@ class Walk {
         return payload === value ? value : new PackedArray(payload);
       }
     }
-    if (isPlain || Array.isArray(value) || value instanceof Map) return this.#container(value, isPlain);
+    if (isPlain || Array.isArray(value) || value instanceof Map)
+      return this.#container(value, isPlain);
     if (!(value instanceof Date)) {
-      throw new Unfit(`${value.constructor?.name || value[Symbol.toStringTag]} objects cannot cross between languages`);
+      throw new Unfit(
+        `${value.constructor?.name || value[Symbol.toStringTag]} objects cannot cross between languages`,
+      );
     }
     if (Number.isNaN(value.getTime())) throw new Unfit('the Date is invalid');
     return new Date(value.getTime());
@@ -117,7 +126,8 @@ class Walk {
         for (key = 0; key < value.length; key++) copy.push(this.spellOut(value[key]));
       } else if (isPlain && !Object.keys(value).some(isSpecialKey)) {
         copy = {};
-        for (key of Object.keys(value)) copy[/** @type {string} */ (this.spellOut(key))] = this.spellOut(value[key]);
+        for (key of Object.keys(value))
+          copy[/** @type {string} */ (this.spellOut(key))] = this.spellOut(value[key]);
       } else {
         copy = new Map();
         for (const entry of isPlain ? Object.entries(value) : value) {
@@ -146,11 +156,18 @@ function revive(value) {
   /** @type {Record<string, unknown>} */
   const object = {};
   for (const key of value.keys()) {
-    if (typeof key !== 'string') return new Map(Array.from(value, ([k, v]) => [revive(k), revive(v)]));
+    if (typeof key !== 'string')
+      return new Map(Array.from(value, ([k, v]) => [revive(k), revive(v)]));
   }
   for (const [key, item] of value) {
     if (key !== '__proto__') object[key] = revive(item);
-    else Object.defineProperty(object, key, { value: revive(item), enumerable: true, writable: true, configurable: true });
+    else
+      Object.defineProperty(object, key, {
+        value: revive(item),
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      });
   }
   return object;
 }
@@ -165,6 +182,7 @@ const encodePortable = (value, limit) => packr.pack(new Walk(limit).spellOut(val
  * @param {Buffer} bytes
  * @returns {any}
  */
-const decodePortable = (bytes, start = 0, end = bytes.length) => revive(unpackr.unpack(bytes, { start, end }));
+const decodePortable = (bytes, start = 0, end = bytes.length) =>
+  revive(unpackr.unpack(bytes, { start, end }));
 
 module.exports = { encodePortable, decodePortable };

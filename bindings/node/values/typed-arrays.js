@@ -18,7 +18,8 @@ const TYPES = [
 ];
 
 /** @param {any} value */
-const codeOf = (value) => (Buffer.isBuffer(value) ? 0 : TYPES.findIndex((Type) => value instanceof Type) + 1);
+const codeOf = (value) =>
+  Buffer.isBuffer(value) ? 0 : TYPES.findIndex((Type) => value instanceof Type) + 1;
 
 /**
  * The extension's payload for a typed array, or for a `{data, shape}` that describes one.
@@ -33,7 +34,9 @@ function packTypedArray(value) {
   const shape = isShaped ? value.shape : [data.length];
   if (codeOf(data) === 0) return;
   if (isShaped) {
-    const fits = shape.every((n) => Number.isSafeInteger(n) && n >= 0) && shape.reduce((a, b) => a * b, 1) === data.length;
+    const fits =
+      shape.every((n) => Number.isSafeInteger(n) && n >= 0) &&
+      shape.reduce((a, b) => a * b, 1) === data.length;
     if (!fits || shape.length === 1 || shape.length > 32 || Object.keys(value).length !== 2) return;
   }
   const header = Buffer.alloc(8 + 8 * shape.length);
@@ -45,8 +48,12 @@ function packTypedArray(value) {
 /** @param {Uint8Array} payload */
 function unpackTypedArray(payload) {
   const bytes = Buffer.from(payload.buffer, payload.byteOffset, payload.length);
-  const shape = Array.from({ length: bytes[1] }, (_, axis) => Number(bytes.readBigUInt64LE(8 + 8 * axis)));
-  const copy = /** @type {ArrayBuffer} */ (new Uint8Array(bytes.subarray(8 + 8 * shape.length)).buffer);
+  const shape = Array.from({ length: bytes[1] }, (_, axis) =>
+    Number(bytes.readBigUInt64LE(8 + 8 * axis)),
+  );
+  const copy = /** @type {ArrayBuffer} */ (
+    new Uint8Array(bytes.subarray(8 + 8 * shape.length)).buffer
+  );
   const data = new TYPES[bytes[0] - 1](copy);
   return shape.length === 1 ? data : { data, shape };
 }

@@ -24,7 +24,8 @@ class Unfit {
   static within(error, key) {
     if (!(error instanceof Unfit)) return error;
     const isWord = typeof key === 'string' && /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(key);
-    const shown = typeof key === 'string' ? JSON.stringify(key) : typeof key === 'object' ? '…' : String(key);
+    const shown =
+      typeof key === 'string' ? JSON.stringify(key) : typeof key === 'object' ? '…' : String(key);
     error.path = (isWord ? `.${key}` : `[${shown}]`) + error.path;
     return error;
   }

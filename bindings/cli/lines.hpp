@@ -1,0 +1,41 @@
+// The input, as people really save it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace polypool::cli {
+
+// Splits input into lines without their BOM and CR, and skips blank ones.
+class Lines {
+ public:
+  Lines(int descriptor, char separator, size_t longest)
+      : descriptor_(descriptor), separator_(separator), longest_(longest) {}
+
+  // One read, so it does not block if the descriptor is readable.
+  void fill();
+  // The next line of what was read. It lasts until fill(). Throws at one that is too long.
+  std::optional<std::string_view> next();
+
+  bool at_end() const { return has_read_all_ && start_ >= buffer_.size(); }
+  // Of the last line given, from 1.
+  uint64_t number() const { return number_; }
+  uint64_t bytes_given() const { return dropped_ + start_; }
+
+ private:
+  int descriptor_;
+  char separator_;
+  size_t longest_;
+  std::string buffer_;
+  size_t start_ = 0;
+  size_t searched_ = 0;
+  uint64_t dropped_ = 0;
+  uint64_t number_ = 0;
+  bool has_read_all_ = false;
+};
+
+std::string read_all(int descriptor, size_t longest);
+
+}  // namespace polypool::cli

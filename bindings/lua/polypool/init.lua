@@ -1,0 +1,69 @@
+--- One worker pool for Lua, JavaScript and Python. See docs/lua.md.
+local c = require "polypool.native"
+local current = require "polypool.current"
+local errors = require "polypool.errors"
+local options_json = require "polypool.options"
+local Pool = require "polypool.pool"
+local values = require "polypool.values"
+
+local polypool = { null = values.null, array = values.array, bytes = values.bytes, timestamp = values.timestamp }
+
+--- The standalone interpreter is the lowest entry of `arg`. A program that embeds Lua is not one.
+local function interpreter()
+  local args, index = rawget(_G, "arg"), 0
+  if type(args) ~= "table" then return nil end
+  while args[index - 1] do
+    index = index - 1
+  end
+  local program = args[index]
+  return type(program) == "string" and ("/" .. program):match "/lua[%d.-]*$" and program or nil
+end
+
+c.tp_register_host("lua", interpreter())
+
+local global_pool, global_worker_data
+
+---@param options table?
+---@return polypool.Pool?, polypool.Error?
+function polypool.new(options)
+  local json, err = options_json(options)
+  if not json then return nil, err end
+  return Pool.adopt(options and options.worker_data, c.tp_create(json))
+end
+
+--- Sets the global pool's options, before its first use.
+---@param options table
+---@return true?, polypool.Error?
+function polypool.configure(options)
+  local json, err = options_json(options)
+  if not json then return nil, err end
+  local _, failure = c.tp_global_configure(json)
+  if failure then return nil, (errors.take(failure)) end
+  global_worker_data = options and options.worker_data
+  return true
+end
+
+--- The one pool that every binding in this process shares.
+---@return polypool.Pool?, polypool.Error?
+function polypool.global_pool()
+  local err
+  if not global_pool then global_pool, err = Pool.adopt(global_worker_data, c.tp_global()) end
+  return global_pool, err
+end
+
+--- `run` on the global pool.
+---@param script string
+---@param arg any
+---@param options table?
+---@return any, polypool.Error?
+function polypool.run(script, arg, options)
+  local pool, err = polypool.global_pool()
+  if not pool then return nil, err end
+  return pool:run(script, arg, options)
+end
+
+--- In a script, the task that is running.
+---@return polypool.CurrentTask?
+function polypool.current_task() return current.get() end
+
+return polypool

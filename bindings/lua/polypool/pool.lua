@@ -1,0 +1,134 @@
+local c = require "polypool.native"
+local errors = require "polypool.errors"
+local iterators = require "polypool.iterators"
+local Queue = require "polypool.queue"
+
+---@class polypool.Pool
+---@field queue polypool.Queue
+local Pool = { __name = "polypool.pool" }
+Pool.__index = Pool
+
+--- Takes the outputs of tp_create or tp_global.
+---@return polypool.Pool?, polypool.Error?
+function Pool.adopt(worker_data, _, handle, failure)
+  if failure then return nil, (errors.take(failure)) end
+  local queue, err = Queue.new(handle, worker_data)
+  if not queue then
+    c.tp_destroy(handle)
+    return nil, err
+  end
+  local pool = setmetatable({ queue = queue }, Pool)
+  -- Tasks refer to the queue, so a pool is not destroyed while one of them can be waited for.
+  queue.owner = pool
+  local warning = c.tp_warning(handle)
+  if warning then
+    warn("polypool: ", warning)
+    pool.warning = warning
+  end
+  return pool
+end
+
+---@param script string
+---@param arg any
+---@param options table?
+---@return polypool.Task
+function Pool:submit(script, arg, options) return self.queue:submit(script, arg, options) end
+
+---@param script string
+---@param arg any
+---@param options table?
+---@return any, polypool.Error?
+function Pool:run(script, arg, options) return self.queue:submit(script, arg, options):wait() end
+
+--- For `for index, value, err in ...`.
+---@param script string
+---@param args table | fun(): any
+---@param options table?
+function Pool:map(script, args, options) return iterators.map(self.queue, script, args, options) end
+
+--- For `for index, item, err in ...`.
+---@param script string
+---@param arg any
+---@param options table?
+function Pool:stream(script, arg, options) return iterators.stream(self.queue, script, arg, options) end
+
+local function first_done(tasks)
+  for key, task in pairs(tasks) do
+    if task.done then return key end
+  end
+end
+
+--- The key of a task that has ended, and that task. Nil if there are none, or the time ran out.
+---@param tasks table<any, polypool.Task> of this pool
+---@param timeout_ms number?
+---@return any, polypool.Task?
+function Pool:wait_any(tasks, timeout_ms)
+  for _, task in pairs(tasks) do
+    if task.queue ~= self.queue then error("wait_any takes only tasks of its own pool", 2) end
+  end
+  local key = next(tasks) and self.queue:wait_until(first_done, timeout_ms, tasks)
+  return key, key and tasks[key]
+end
+
+--- For an event loop: when this is readable, call `step`. The pool owns it.
+---@return integer?, polypool.Error?
+function Pool:descriptor()
+  local queue = self.queue
+  if not queue.descriptor then
+    local _, descriptor, failure = c.tp_queue_descriptor(queue.handle)
+    if failure then return nil, (errors.take(failure)) end
+    queue.descriptor = descriptor
+  end
+  return queue.descriptor
+end
+
+--- Ends the tasks whose results have come, and calls their callbacks. It never blocks.
+---@return integer events
+function Pool:step() return self.queue:step(0) end
+
+--- Waits until the workers of `pre_create` and `preload` have started and loaded their scripts.
+---@return true?, polypool.Error?
+function Pool:ready()
+  while true do
+    local status, failure = c.tp_ready(self.queue.pool, Queue.SLICE_MS)
+    if failure then return nil, (errors.take(failure)) end
+    if status == c.TP_OK then return true end
+  end
+end
+
+---@return table?, polypool.Error?
+function Pool:stats()
+  if not self.queue.pool then return nil, errors.new(c.TP_CLOSED, "the pool is closed") end
+  local _, json, failure = c.tp_stats(self.queue.pool, "{}")
+  if failure then return nil, (errors.take(failure)) end
+  return (c.from_json(json))
+end
+
+--- Refuses new tasks, and waits for the rest. Those left after `timeout_ms` are cancelled.
+---@param timeout_ms number?
+---@return true?, polypool.Error?
+function Pool:close(timeout_ms)
+  local queue = self.queue
+  if not queue.pool then return true end
+  local _, failure = c.tp_close(queue.pool, timeout_ms and math.tointeger(math.ceil(timeout_ms)) or -1)
+  if failure then return nil, (errors.take(failure)) end
+  repeat
+    local status = c.tp_join(queue.pool, Queue.SLICE_MS)
+    repeat until queue:step(0) == 0
+  until status ~= c.TP_PENDING
+  self:__gc()
+  return true
+end
+
+--- After an error, such as Ctrl-C, nobody is left to want the results.
+function Pool:__close(err) self:close(err and 0) end
+
+function Pool:__gc()
+  local handle, descriptor = self.queue.pool, self.queue.descriptor
+  if not handle then return end
+  self.queue:free()
+  c.tp_destroy(handle)
+  if descriptor then c.close(descriptor) end
+end
+
+return Pool

@@ -1,0 +1,15 @@
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(WARNING "Without the headers of Python 3.11 or later, this build cannot run Python.")
+  return()
+endif()
+
+set(home lib/polypool/python)
+swig_module(python_module -python -noproxy -threads)
+target_include_directories(python_module SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030b0000)
+set_target_properties(python_module PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so)
+place(python_module ${home}/polypool)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
+ship(python ${home} ${sources})

@@ -1,0 +1,119 @@
+// What the Python and Lua modules share to convert values with msgpack-cxx.
+#pragma once
+
+#include <polypool.h>
+
+#include <algorithm>
+#include <bit>
+#include <msgpack.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace polypool::codec {
+
+// A value that cannot cross. Its path grows at the front as it passes up through containers.
+struct Unfit {
+  std::string why;
+  std::string path{};
+
+  void within_index(int64_t index) { path.insert(0, '[' + std::to_string(index) + ']'); }
+
+  void within_key(std::string_view key) {
+    const auto is_letter = [](unsigned char c) { return c == '_' || c >= 0x80 || std::isalnum(c); };
+    const bool is_word = !key.empty() && !std::isdigit(static_cast<unsigned char>(key[0])) &&
+                         std::ranges::all_of(key, is_letter);
+    path.insert(0, is_word ? '.' + std::string(key) : "[\"" + std::string(key) + "\"]");
+  }
+
+  // What follows the value's name.
+  std::string message() const {
+    return (path.size() > 200 ? path.substr(0, 200) + "..." : path) + ": " + why;
+  }
+};
+
+// Refuses to grow past its limit, or to go too deep or in a circle.
+class Writer : public msgpack::packer<Writer> {
+ public:
+  explicit Writer(int64_t limit) : packer(*this), limit_(limit) {}
+
+  void write(const char* data, size_t size) {
+    if (bytes_.size() + size > limit_) throw Unfit{"the value is larger than the max_value_size"};
+    bytes_.append(data, size);
+  }
+
+  // pack_double would turn 1.0 into an integer.
+  void pack_real(double value) {
+    const auto bits = std::bit_cast<uint64_t>(value);
+    std::array<char, 9> encoded{'\xcb'};
+    for (size_t i = 1; i < encoded.size(); ++i)
+      encoded[i] = static_cast<char>(bits >> (64 - 8 * i));
+    write(encoded.data(), encoded.size());
+  }
+
+  void pack_text(std::string_view text) {
+    pack_str(text.size());
+    write(text.data(), text.size());
+  }
+
+  void pack_bytes(std::string_view data) {
+    pack_bin(data.size());
+    write(data.data(), data.size());
+  }
+
+  void enter(const void* container) {
+    const auto ancestors = std::span(ancestors_).first(depth_);
+    if (std::ranges::find(ancestors, container) != ancestors.end())
+      throw Unfit{"a cycle cannot cross"};
+    if (depth_ == ancestors_.size())
+      throw Unfit{"it is nested more than " + std::to_string(TP_MAX_DEPTH) + " levels deep"};
+    ancestors_[depth_++] = container;
+  }
+  void leave() { --depth_; }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  size_t limit_;
+  std::string bytes_;
+  std::array<const void*, TP_MAX_DEPTH> ancestors_;
+  size_t depth_ = 0;
+};
+
+// One value, whose text points into `data`.
+class Parsed {
+ public:
+  explicit Parsed(std::string_view data) {
+    const size_t most = data.size();
+    const auto borrow = [](msgpack::type::object_type, size_t, void*) { return true; };
+    try {
+      root = msgpack::unpack(zone_, data.data(), data.size(), borrow, nullptr,
+                             {most, most, most, most, most, TP_MAX_DEPTH});
+    } catch (const msgpack::unpack_error& error) {
+      throw Unfit{std::string("malformed MessagePack: ") + error.what()};
+    }
+  }
+
+  msgpack::object root;
+
+ private:
+  msgpack::zone zone_{512};
+};
+
+inline std::span<const msgpack::object_kv> entries(const msgpack::object& map) {
+  return {map.via.map.ptr, map.via.map.size};
+}
+
+inline std::span<const msgpack::object> items(const msgpack::object& array) {
+  return {array.via.array.ptr, array.via.array.size};
+}
+
+inline void within_key(Unfit& unfit, const msgpack::object& key) {
+  if (key.type == msgpack::type::STR) return unfit.within_key(key.as<std::string_view>());
+  const bool is_integer =
+      key.type == msgpack::type::POSITIVE_INTEGER || key.type == msgpack::type::NEGATIVE_INTEGER;
+  is_integer ? unfit.within_index(key.via.i64) : void(unfit.path.insert(0, "[...]"));
+}
+
+}  // namespace polypool::codec
