@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What each command of ./dev needs, installed only where it is missing.
 
 # Each argument is PACKAGE, or COMMAND:PACKAGE where any program of that name will do.
