@@ -2,3 +2,4 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_INSTALL_RPATH ${RUNTIME}/lib)
 
 add_subdirectory(core)
+add_subdirectory(capi)

@@ -1,0 +1,204 @@
+#include "support.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+extern const char* current_variant;
+extern int started_fifo, gate_fifo;
+
+static pid_t server;
+static int server_lifeline;
+
+const char* text(const char* format, ...) {
+  static _Thread_local char buffers[16][1024];
+  static _Thread_local unsigned next;
+  char* buffer = buffers[next++ % 16];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(buffer, sizeof *buffers, format, arguments);
+  va_end(arguments);
+  return buffer;
+}
+
+const char* object(const char* members) {
+  char* json = (char*)text("{%s}", members);
+  for (char* quote = json; (quote = strchr(quote, '\''));) *quote = '"';
+  return json;
+}
+
+const char* script_path(const char* extension) { return text(SCRIPTS "tasks.%s", extension); }
+
+const char* pool_options(const char* members) {
+  return object(text("'runtimes':{'probe':{'command':'" PROBE_RUNNER "','extensions':['probe']}}%s%s",
+                     *members ? "," : "", members));
+}
+
+tp_pool* create(const char* members) {
+  if (strcmp(current_variant, "shared") == 0) {
+    if (!server) start_server(members);
+    members = text("'shared':'test'%s%s", *members ? "," : "", members);
+  }
+  tp_pool* pool;
+  tp_error* error;
+  if (tp_create(pool_options(members), &pool, &error)) fail_msg("%s", tp_error_message(error));
+  return pool;
+}
+
+tp_task* submit_with(tp_pool* pool, const char* script, const char* members, const char* arg) {
+  tp_task* task;
+  tp_error* error;
+  if (tp_submit(pool, script_path(script), arg, object(members), &task, &error))
+    fail_msg("%s", tp_error_message(error));
+  return task;
+}
+
+tp_task* submit(tp_pool* pool, const char* script, const char* name, const char* arg) {
+  return submit_with(pool, script, text("'name':'%s'", name), arg);
+}
+
+static const char* result_of(tp_task* task) {
+  const char* json;
+  if (tp_wait(task, -1) != TP_OK) fail_msg("%s", tp_error_message(tp_task_error(task)));
+  assert_null(tp_task_error(task));
+  assert_ok(tp_task_json(task, &json, NULL));
+  return json;
+}
+
+void expect_result(tp_task* task, const char* json) {
+  assert_string_equal(result_of(task), json);
+  tp_task_free(task);
+}
+
+long integer_result(tp_task* task) {
+  const long value = strtol(result_of(task), NULL, 10);
+  tp_task_free(task);
+  return value;
+}
+
+static void check_error(const tp_error* error, tp_status status, const char* message_part) {
+  assert_non_null(error);
+  assert_contains(tp_error_message(error), message_part);
+  assert_string_equal(tp_status_name(tp_error_status(error)), tp_status_name(status));
+}
+
+void expect_failure(tp_task* task, tp_status status, const char* message_part) {
+  const tp_status ended = tp_wait(task, -1);
+  check_error(tp_task_error(task), status, message_part);
+  assert_int_equal(ended, status);
+  tp_task_free(task);
+}
+
+void expect_error(tp_error* error, tp_status status, const char* message_part) {
+  check_error(error, status, message_part);
+  tp_error_free(error);
+}
+
+void expect_working(tp_pool* pool) { expect_result(submit(pool, PROBE, "echo", "[1]"), "[1]"); }
+
+long statistic(tp_pool* pool, const char* key) {
+  char* json;
+  assert_ok(tp_stats(pool, NULL, &json, NULL));
+  const char* label = text("\"%s\":", key);
+  const char* found = strstr(json, label);
+  const long value = found ? strtol(found + strlen(label), NULL, 10) : 0;
+  tp_text_free(json);
+  return value;
+}
+
+tp_queue* create_queue(tp_pool* pool) {
+  tp_queue* queue;
+  assert_ok(tp_queue_create(pool, NULL, &queue, NULL));
+  return queue;
+}
+
+tp_script* prepare(tp_pool* pool, const char* members) {
+  tp_script* script;
+  assert_ok(tp_prepare(pool, script_path(PROBE), object(members), &script, NULL));
+  return script;
+}
+
+tp_status enqueue(tp_queue* queue, tp_script* script, uint64_t tag, const char* json) {
+  return tp_queue_submit(queue, script, tag, TP_FORMAT_JSON, json, strlen(json), NULL);
+}
+
+Event next_event(tp_queue* queue) {
+  static int32_t index, count;
+  if (index == count) index = 0, count = tp_queue_drain(queue, -1);
+  Event event;
+  assert_ok(tp_queue_event(queue, index++, &event.tag, &event.type, &event.status, &event.format,
+                           &event.data, &event.size));
+  return event;
+}
+
+void expect_event(tp_queue* queue, uint64_t tag, int32_t type, tp_status status, const char* json) {
+  const Event event = next_event(queue);
+  assert_int_equal(event.tag, tag);
+  assert_int_equal(event.type, type);
+  assert_int_equal(event.status, status);
+  if (!json) return;
+  char* value;
+  assert_ok(tp_value_json(event.data, event.size, NULL, &value, NULL));
+  assert_string_equal(value, json);
+  tp_text_free(value);
+}
+
+pid_t await_start(void) {
+  pid_t worker;
+  assert_int_equal(read(started_fifo, &worker, sizeof worker), sizeof worker);
+  return worker;
+}
+
+void open_gate(void) { assert_int_equal(write(gate_fifo, "!", 1), 1); }
+
+tp_task* occupy(tp_pool* pool) {
+  tp_task* task = submit(pool, PROBE, "gate", "0");
+  await_start();
+  return task;
+}
+
+pid_t start_server(const char* members) {
+  int lifeline[2];
+  assert_int_equal(pipe2(lifeline, O_CLOEXEC), 0);
+  if ((server = fork()) == 0) {
+    close(lifeline[1]);
+    const char* options = object(text("'shared':'test'%s%s", *members ? "," : "", members));
+    exit(tp_serve(options, -1, lifeline[0], NULL));
+  }
+  close(lifeline[0]);
+  server_lifeline = lifeline[1];
+  char* json;
+  while (tp_shared_stats("test", &json, NULL) != TP_OK) usleep(1000);
+  tp_text_free(json);
+  return server;
+}
+
+void forget_server(void) { server = 0; }
+
+void stop_server(void) {
+  if (!server) return;
+  close(server_lifeline);
+  expect_exit(server, 0);
+}
+
+void expect_exit(pid_t child, int code) {
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, code << 8);
+}
+
+void await_death(pid_t pid) {
+  struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+  if (process.fd < 0) return;
+  assert_int_equal(poll(&process, 1, -1), 1);
+  close(process.fd);
+}
+
+int count_entries(const char* directory) {
+  DIR* listing = opendir(directory);
+  int count = 0;
+  while (listing && readdir(listing)) ++count;
+  assert_true(listing && closedir(listing) == 0);
+  return count;
+}
