@@ -238,7 +238,7 @@ bool Scheduler::drop(Task& task, Outcome outcome) {
 
 bool Scheduler::stop(Task& task, Outcome outcome) {
   if (task.ended) return false;
-  if (withdraw(task)) return drop(task, std::move(outcome));
+  if (drop(task, outcome)) return true;
   // Nothing may start on this worker until the task has stopped, or the kill could hit it.
   Worker& worker = *task.worker;
   ++worker.stopping;
