@@ -28,6 +28,9 @@ inline msgpack::object_handle unpack_value(std::string_view data) {
   const msgpack::unpack_limit limit(most, most, most, most, most, TP_MAX_DEPTH);
   const auto borrow = [](msgpack::type::object_type, size_t, void*) { return true; };
   try {
+    // Unpacking allocates for each count that it reads, so first see that the items are there.
+    if (msgpack::null_visitor skip; !msgpack::parse(data.data(), data.size(), skip))
+      throw msgpack::unpack_error("it is cut short, or holds an unknown marker");
     size_t end = 0;
     auto value = msgpack::unpack(data.data(), data.size(), end, borrow, nullptr, limit);
     if (end != data.size()) throw msgpack::unpack_error("bytes after the value");

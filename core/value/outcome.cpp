@@ -13,9 +13,9 @@ ErrorRecord read_record(tp_status status, const msgpack::object& map) {
   for (const auto& [key_object, value] : entries(map)) {
     if (value.is_nil()) continue;
     const auto key = key_object.as<std::string_view>();
-    if (key == "message") record.message = value.as<std::string>();
-    if (key == "type") record.type = value.as<std::string>();
-    if (key == "stack") record.stack = value.as<std::string>();
+    if (key == "message") record.message = valid_utf8(value.as<std::string_view>());
+    if (key == "type") record.type = valid_utf8(value.as<std::string_view>());
+    if (key == "stack") record.stack = valid_utf8(value.as<std::string_view>());
     if (key == "exit_code") record.exit_code = value.as<int>();
     if (key == "signal") record.signal = value.as<int>();
     if (key == "cause") record.cause = std::make_unique<ErrorRecord>(read_record(status, value));
@@ -24,10 +24,12 @@ ErrorRecord read_record(tp_status status, const msgpack::object& map) {
   return record;
 }
 
-bool is_record(std::string_view data) {
+// Read as it will lie, one level down: a bad cause must not spoil the record around it.
+bool can_be_cause(std::string_view data) {
+  if (data.empty()) return false;
   try {
-    return !data.empty() && unpack_value(data)->type == msgpack::type::MAP;
-  } catch (const Error&) {
+    return read_record(TP_OK, *unpack_value(("\x81" + pack_value("cause")).append(data))), true;
+  } catch (const std::exception&) {
     return false;
   }
 }
@@ -43,7 +45,7 @@ Outcome failure(tp_status status, std::string_view message, const FailureDetails
   packer.pack("exit_code").pack(details.exit_code);
   packer.pack("signal").pack(details.signal);
   packer.pack("cause");
-  out.bytes += is_record(details.cause) ? details.cause : kNil;
+  out.bytes += can_be_cause(details.cause) ? details.cause : kNil;
   return {status, TP_FORMAT_MSGPACK, std::move(out.bytes)};
 }
 
