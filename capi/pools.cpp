@@ -31,6 +31,7 @@ struct Process {
 
 Profile profile_for(const std::string& options, bool is_global,
                     std::map<std::string, std::string> hosts) {
+  os::plug_standard_streams();
   Profile profile(options, {os::environment(), os::working_directory(), std::move(hosts)});
   if (is_global && profile.options().threads)
     throw Error(TP_INVALID, "isolation \"thread\" needs a private pool in Node");

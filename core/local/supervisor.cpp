@@ -58,6 +58,8 @@ void LocalPool::launch_process(Lock& lock, Worker& worker) {
   worker.spawn(bell_.far.get(), own_process_.get());
   lock.lock();
   const auto on_exit = [this, &worker] {
+    // libuv allows itself false alarms, and reaping kills.
+    if (!os::wait_readable(worker.process->exit_fd(), 0ns)) return;
     const os::ExitStatus status = worker.process->reap();
     const Lock inner = acquire();
     read_clock();

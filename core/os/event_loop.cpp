@@ -4,39 +4,30 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include <array>
 #include <mutex>
-#include <vector>
 
 #include "base/error.hpp"
+#include "os/fd.hpp"
 #include "os/system.hpp"
 
 namespace polypool::os {
 namespace {
 
 // libuv aborts if its first loop finds too few descriptors, and again when it closes a descriptor
-// below 3. So while this lives, closed standard streams are plugged and some spares were just seen.
-class RoomForLibuv {
- public:
-  RoomForLibuv() {
-    constexpr size_t kNeeded = 8;
-    std::vector<int> spares;
-    int fd = 0;
-    while (spares.size() < kNeeded && (fd = open("/", O_PATH | O_CLOEXEC)) >= 0) {
-      (fd <= STDERR_FILENO ? plugs_ : spares).push_back(fd);
-    }
-    error_ = fd < 0 ? errno : 0;
-    for (const int spare : spares) close(spare);
+// below 3. Returns 0, or the reason why there is no room.
+int make_room_for_libuv() {
+  plug_standard_streams();
+  std::array<int, 8> spares{};
+  int error = 0;
+  for (int& spare : spares) {
+    if ((spare = open("/", O_PATH | O_CLOEXEC)) < 0) error = errno;
   }
-  RoomForLibuv(const RoomForLibuv&) = delete;
-  ~RoomForLibuv() {
-    for (const int plug : plugs_) close(plug);
+  for (const int spare : spares) {
+    if (spare >= 0) close(spare);
   }
-  int error() const { return error_; }
-
- private:
-  std::vector<int> plugs_;
-  int error_;
-};
+  return error;
+}
 
 template <typename Handle>
 uv_handle_t* as_handle(Handle* handle) {
@@ -91,11 +82,9 @@ struct EventLoop::State {
 EventLoop::EventLoop(Turn turn) : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.turn = std::move(turn);
-  {
-    const RoomForLibuv room;
-    const int error = room.error() ? room.error() : -uv_loop_init(&state.loop);
-    if (error != 0) throw system_error("cannot create an event loop", error);
-  }
+  int error = make_room_for_libuv();
+  if (error == 0) error = -uv_loop_init(&state.loop);
+  if (error != 0) throw system_error("cannot create an event loop", error);
   state.loop.data = &state;
   // Neither can fail: the loop already has the descriptor that all its async handles share.
   uv_async_init(&state.loop, &state.async, [](uv_async_t* async) { State::of(async).on_wake(); });
@@ -130,6 +119,12 @@ void EventLoop::wake() { uv_async_send(&state_->async); }
 
 // Outlives its Watch until libuv has closed it, so a callback may destroy its own Watch.
 struct EventLoop::Watch::Handle {
+  static void on_poll(uv_poll_t* poll, int status, int /*events*/) {
+    // libuv stops at an error, such as a reset, while data may still lie before the hang-up.
+    if (status < 0) uv_poll_start(poll, UV_READABLE, on_poll);
+    State::of(poll).run_turn(static_cast<Handle*>(poll->data)->on_readable);
+  }
+
   uv_poll_t poll{};
   std::function<void()> on_readable;
 };
@@ -142,9 +137,7 @@ EventLoop::Watch::Watch(EventLoop& loop, int fd, std::function<void()> on_readab
   }
   handle_ = handle.release();
   handle_->poll.data = handle_;
-  uv_poll_start(&handle_->poll, UV_READABLE, [](uv_poll_t* poll, int /*status*/, int /*events*/) {
-    State::of(poll).run_turn(static_cast<Handle*>(poll->data)->on_readable);
-  });
+  uv_poll_start(&handle_->poll, UV_READABLE, Handle::on_poll);
 }
 
 EventLoop::Watch::~Watch() {

@@ -44,6 +44,17 @@ Fd::~Fd() {
 
 Fd Fd::copy_of(int fd) { return {fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"}; }
 
+void plug_standard_streams() {
+  int fd = 0;
+  while (fd >= 0 && fd <= STDERR_FILENO) fd = open("/", O_PATH | O_CLOEXEC);
+  if (fd >= 0) close(fd);
+}
+
+bool is_usable(int fd) {
+  const int flags = fcntl(fd, F_GETFL);
+  return flags >= 0 && !(flags & O_PATH);
+}
+
 bool wait_readable(int fd, Nanos deadline) {
   pollfd entry{fd, POLLIN, 0};
   return poll_until({&entry, 1}, deadline);

@@ -34,6 +34,13 @@ class Fd {
   int fd_ = -1;
 };
 
+// Fills the standard streams that the host has closed, for good, with descriptors that can be
+// neither read nor written. Otherwise one of ours would sit there for a moment, and another thread
+// could take it for the stream.
+void plug_standard_streams();
+// False for a closed descriptor and for a plug.
+bool is_usable(int fd);
+
 // False at the deadline.
 bool wait_readable(int fd, Nanos deadline);
 

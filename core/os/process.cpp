@@ -31,7 +31,7 @@ class SpawnSettings {
         &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     // From the top down, so that the standard streams are copied before they are replaced.
     for (int target = static_cast<int>(fds.size()) - 1; target >= 0; --target) {
-      note(fcntl(fds[target], F_GETFD) >= 0
+      note(is_usable(fds[target])
                ? posix_spawn_file_actions_adddup2(&actions, fds[target], target)
                : posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0));
     }
@@ -74,6 +74,7 @@ Process::Process(const Command& command, const std::vector<int>& fds) {
   std::vector<std::string> variables;
   for (const auto& [name, value] : command.environment)
     variables.push_back((name + '=').append(value));
+  plug_standard_streams();
   const SpawnSettings settings(command.directory, fds);
   const int error =
       settings.error

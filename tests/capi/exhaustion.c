@@ -62,8 +62,9 @@ TEST(a_worker_that_cannot_start_leaves_its_task_to_one_that_runs) {
 
 TEST_POOLS(a_failed_spawn_fails_its_tasks_until_the_program_is_back) {
   assert_int_equal(symlink(PROBE_RUNNER, "runner"), 0);
-  tp_pool* pool = create("'max_tasks_per_worker':1,'runtimes':{'probe':{'command':'./runner',"
-                         "'extensions':['probe']}}");
+  tp_pool* pool = create(
+      "'max_tasks_per_worker':1,'runtimes':{'probe':{'command':'./runner',"
+      "'extensions':['probe']}}");
   expect_working(pool);
   assert_int_equal(rename("runner", "elsewhere"), 0);
   tp_script* script = prepare(pool, "");

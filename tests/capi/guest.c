@@ -104,11 +104,11 @@ TEST_LANGUAGES(a_host_may_have_closed_its_standard_streams) {
   close_range(0, 2, 0);
   tp_pool* pool = create("");
   expect_result(submit(pool, variant, "shout", "\"hello\""), "\"hello\"");
-  for (int fd = 0; fd < 3; ++fd) assert_int_equal(fcntl(fd, F_GETFD), -1);
+  for (int fd = 0; fd < 3; ++fd) assert_true(write(fd, "!", 1) == -1 && errno == EBADF);
   tp_destroy(pool);
 }
 
-// Each new descriptor of the library is 1 for a moment, on its way to a higher number.
+// A new descriptor takes the lowest free number.
 static void* start_workers_without_stdout(void* unused) {
   tp_pool* pool = create("'max_workers':4,'max_tasks_per_worker':1");
   tp_task* tasks[100];

@@ -3,8 +3,14 @@
 
 TEST_LANGUAGES(values_come_back_equal) {
   tp_pool* pool = create("");
-  const char* values[] = {"null", "true", "-7", "1.5", "9007199254740991", "\"é😀\\u0000\\n\"",
-                          "[1,[2,[]]]", "{\"a\":{\"b\":[false]}}"};
+  const char* values[] = {"null",
+                          "true",
+                          "-7",
+                          "1.5",
+                          "9007199254740991",
+                          "\"é😀\\u0000\\n\"",
+                          "[1,[2,[]]]",
+                          "{\"a\":{\"b\":[false]}}"};
   for (int i = 0; i < COUNT(values); ++i)
     expect_result(submit(pool, variant, "main", values[i]), values[i]);
   expect_result(submit(pool, variant, "main", NULL), "null");

@@ -25,7 +25,17 @@ TEST_POOLS(a_malformed_error_record_still_gives_an_error) {
   expect_failure(submit(pool, PROBE, "fail", "[]"), TP_SCRIPT_ERROR, "malformed");
   expect_failure(submit(pool, PROBE, "fail", "{\"message\":1}"), TP_SCRIPT_ERROR, "malformed");
   expect_failure(submit(pool, PROBE, "confess", "7"), TP_WORKER_DIED, "code 3");
-  expect_failure(submit(pool, PROBE, "confess", "{\"message\":\"oh\"}"), TP_WORKER_DIED, "after oh");
+  expect_failure(submit(pool, PROBE, "confess", "{\"message\":\"oh\"}"), TP_WORKER_DIED,
+                 "after oh");
+  expect_failure(submit(pool, PROBE, "confess", "{\"message\":1}"), TP_WORKER_DIED, "code 3");
+  tp_queue* queue = create_queue(pool);
+  tp_script* script = prepare(pool, "'name':'fail'");
+  tp_error* error;
+  assert_ok(tp_queue_submit(queue, script, 1, 0, "\x81\xa7message\xa2!\xff", 12, NULL));
+  expect_event(queue, 1, TP_EVENT_RESULT, TP_SCRIPT_ERROR, NULL);
+  tp_queue_status(queue, 0, &error);
+  expect_error(error, TP_SCRIPT_ERROR, "!\uFFFD");
+  tp_script_free(script), tp_queue_free(queue);
   tp_destroy(pool);
 }
 

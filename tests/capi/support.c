@@ -31,7 +31,8 @@ const char* object(const char* members) {
 const char* script_path(const char* extension) { return text(SCRIPTS "tasks.%s", extension); }
 
 const char* pool_options(const char* members) {
-  return object(text("'runtimes':{'probe':{'command':'" PROBE_RUNNER "','extensions':['probe']}}%s%s",
+  return object(text("'runtimes':{'probe':{'command':'" PROBE_RUNNER
+                     "','extensions':['probe']}}%s%s",
                      *members ? "," : "", members));
 }
 
@@ -163,7 +164,7 @@ pid_t start_server(const char* members) {
   assert_int_equal(pipe2(lifeline, O_CLOEXEC), 0);
   if ((server = fork()) == 0) {
     close(lifeline[1]);
-    const char* options = object(text("'shared':'test'%s%s", *members ? "," : "", members));
+    const char* options = pool_options(text("'shared':'test'%s%s", *members ? "," : "", members));
     exit(tp_serve(options, -1, lifeline[0], NULL));
   }
   close(lifeline[0]);
@@ -193,6 +194,14 @@ void await_death(pid_t pid) {
   if (process.fd < 0) return;
   assert_int_equal(poll(&process, 1, -1), 1);
   close(process.fd);
+}
+
+void freeze(pid_t pid) {
+  kill(pid, SIGSTOP);
+  for (char status[256] = ""; !strstr(status, ") T ");) {
+    FILE* file = fopen(text("/proc/%d/stat", pid), "r");
+    assert_true(file && fgets(status, sizeof status, file) && fclose(file) == 0);
+  }
 }
 
 int count_entries(const char* directory) {

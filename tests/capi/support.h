@@ -19,11 +19,11 @@
 #include <unistd.h>
 
 // A test that takes `variant` runs once for each of the texts that follow its name.
-#define TEST_EACH(name, ...)                                        \
-  static void name(const char* variant);                            \
-  __attribute__((constructor)) static void add_##name(void) {       \
+#define TEST_EACH(name, ...)                                          \
+  static void name(const char* variant);                              \
+  __attribute__((constructor)) static void add_##name(void) {         \
     add_tests(#name, name, (const char* const[]){__VA_ARGS__, NULL}); \
-  }                                                                 \
+  }                                                                   \
   static void name(__attribute__((unused)) const char* variant)
 #define TEST(name) TEST_EACH(name, "")
 #define TEST_LANGUAGES(name) TEST_EACH(name, "js", "py", "lua")
@@ -85,11 +85,14 @@ tp_task* occupy(tp_pool* pool);
 
 // ---- Processes ----
 
-// Serves the shared pool "test" from a child, until the test ends. Call it before any thread starts.
+// Serves the shared pool "test" from a child, until the test ends. Call it before any thread
+// starts.
 pid_t start_server(const char* members);
 // For a server that the test has ended itself.
 void forget_server(void);
 void expect_exit(pid_t child, int code);
 // For any process, child or not.
 void await_death(pid_t pid);
+// Returns once SIGSTOP has taken effect.
+void freeze(pid_t pid);
 int count_entries(const char* directory);

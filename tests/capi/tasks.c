@@ -30,6 +30,19 @@ TEST_POOLS(a_cancel_spares_a_worker_that_heeds_it) {
   tp_destroy(pool);
 }
 
+TEST_POOLS(a_cancel_takes_a_task_back_from_its_worker) {
+  tp_pool* pool = create("'max_workers':1");
+  const pid_t worker = (pid_t)integer_result(submit(pool, PROBE, "pid", NULL));
+  freeze(worker);
+  tp_task* offered = submit(pool, PROBE, "die", "9");
+  assert_true(tp_task_cancel(offered));
+  assert_int_equal(statistic(pool, "TP_CANCELLED"), 1);
+  kill(worker, SIGCONT);
+  expect_failure(offered, TP_CANCELLED, "cancelled");
+  assert_int_equal(integer_result(submit(pool, PROBE, "pid", NULL)), worker);
+  tp_destroy(pool);
+}
+
 TEST_POOLS(a_cancel_kills_a_worker_that_ignores_it) {
   tp_pool* pool = create("'max_workers':1,'grace_ms':1");
   tp_task* task = submit(pool, PROBE, "stubborn", "0");
@@ -46,7 +59,8 @@ TEST_POOLS(a_queue_timeout_ends_only_a_task_that_waits) {
   tp_pool* pool = create("'max_workers':1");
   tp_task* running = occupy(pool);
   tp_task* timed = submit_with(pool, PROBE, "'timeout_ms':60000", "1");
-  expect_failure(submit_with(pool, PROBE, "'queue_timeout_ms':5", "2"), TP_TIMEOUT, "did not start");
+  expect_failure(submit_with(pool, PROBE, "'queue_timeout_ms':5", "2"), TP_TIMEOUT,
+                 "did not start");
   open_gate();
   expect_result(running, "0");
   expect_result(timed, "1");

@@ -111,12 +111,10 @@ static const struct {
   const char* name;
   void (*call)(long);
 } functions[] = {
-    FUNCTION(echo),        FUNCTION(pid),
-    FUNCTION(gate),        FUNCTION(stubborn),
-    FUNCTION(die),         FUNCTION(count),
-    FUNCTION(config),      FUNCTION(fail),
-    FUNCTION(confess),     FUNCTION(scribble),
-    FUNCTION(inheritable), FUNCTION(blocked_or_ignored),
+    FUNCTION(echo),           FUNCTION(pid),         FUNCTION(gate),
+    FUNCTION(stubborn),       FUNCTION(die),         FUNCTION(count),
+    FUNCTION(config),         FUNCTION(fail),        FUNCTION(confess),
+    FUNCTION(scribble),       FUNCTION(inheritable), FUNCTION(blocked_or_ignored),
     FUNCTION(output_is_null),
 };
 
