@@ -3,3 +3,5 @@ set(CMAKE_INSTALL_RPATH ${RUNTIME}/lib)
 
 add_subdirectory(core)
 add_subdirectory(capi)
+add_subdirectory(fuzz)
+add_subdirectory(stress)

@@ -6,12 +6,14 @@ declare -A sanitizer_flags=(
   [thread]="-fsanitize=thread"
 )
 
-# Clang 16 is the first that compiles libstdc++'s ranges.
+# Clang 16 is the first that compiles libstdc++'s ranges. C programs link as C++, since the
+# program brings the sanitizer's runtime for the library too.
 build_sanitized() {
   local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS ${sanitizer_flags[$1]}"
   need_debian clang-16 libclang-rt-16-dev llvm-16
   compile "$1" -DCMAKE_BUILD_TYPE=Sanitized -DPOLYPOOL_BINDINGS=OFF -DPOLYPOOL_TESTS=ON \
-    -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags"
+    -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
+    -DCMAKE_EXE_LINKER_FLAGS=--driver-mode=g++
   # An interpreter cannot load a sanitized library, so its workers use the release build.
   ln -sfn "$runtime/lib/polypool" "$build/$1/runtime/lib/polypool"
 }

@@ -1,7 +1,10 @@
 # shellcheck shell=bash disable=SC2154
 # ./dev test [SUITE...], where a suite is one of those in `suites`.
 
-suites=(core capi node python lua system)
+suites=(core capi node python lua system abi model stress sanitizers fuzz packages)
+
+# shellcheck source=tools/sanitizers.sh
+source tools/sanitizers.sh
 
 # Each runs in a subshell that sees the built tree, and has shared pools of its own.
 suite_core() { "$release/tests/core_tests" --gtest_brief=1; }
@@ -19,6 +22,31 @@ suite_lua() { lua5.4 "$(command -v busted)" tests/lua; }
 
 # What spans hosts: values, the command, shared pools, installation and the examples.
 suite_system() { "$venv/bin/pytest" -q tests/system; }
+
+suite_abi() {
+  need_debian abidiff:abigail-tools
+  tests/abi/check.sh "$runtime"
+}
+
+suite_model() {
+  need_debian spin:spin
+  tests/model/check.sh
+}
+
+suite_stress() { "$release/tests/stress_run" --tasks 100000 --kills 100; }
+
+suite_sanitizers() {
+  for sanitizer in address thread; do
+    build_sanitized "$sanitizer"
+    run_sanitized "$build/$sanitizer/tests/core_tests" --gtest_brief=1
+    run_sanitized "$build/$sanitizer/tests/capi_tests"
+    run_sanitized "$build/$sanitizer/tests/stress_run" --tasks 10000 --kills 30
+  done
+}
+
+suite_fuzz() { ./dev fuzz 10; }
+
+suite_packages() { "$venv/bin/pytest" -q tests/packages; }
 
 need_to_test
 build_release -DPOLYPOOL_TESTS=ON

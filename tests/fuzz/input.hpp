@@ -1,0 +1,73 @@
+// What the fuzz targets share.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "channel/channel.hpp"
+
+namespace polypool::fuzz {
+
+inline void require(bool holds, const char* promise) {
+  if (holds) return;
+  std::fprintf(stderr, "broken: %s\n", promise);
+  std::abort();
+}
+
+// The fuzzer's bytes, as a list of decisions. After its end come zeros.
+class Input {
+ public:
+  Input(const uint8_t* data, size_t size) : rest_(reinterpret_cast<const char*>(data), size) {}
+
+  bool empty() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
+
+  std::string_view bytes(size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  template <typename T = uint8_t>
+  T take() {
+    T value{};
+    bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  // Small numbers are the ones that mean something, so most are small.
+  uint64_t number() {
+    const uint8_t first = take();
+    return first < 0xf0 ? first % 8 : take<uint64_t>();
+  }
+
+  channel::Header header() {
+    return {.type = static_cast<uint8_t>(take() % 16),
+            .format = static_cast<uint8_t>(number()),
+            .status = static_cast<uint8_t>(number()),
+            .flags = take(),
+            .entry = static_cast<uint32_t>(number()),
+            .seat = static_cast<uint32_t>(number()),
+            .first = number(),
+            .second = number()};
+  }
+
+  // Overwrites a counter, or a word of the first frames, at either end.
+  void scribble(channel::Layout& shared) {
+    channel::End& end = shared.ends[take() % 2];
+    const uint8_t place = take();
+    const auto value = take() % 2 ? take<uint64_t>() : take() * channel::kCacheLine;
+    switch (place) {
+      case 0: end.written = value; break;
+      case 1: end.consumed = value; break;
+      case 2: end.listens = static_cast<uint32_t>(value); break;
+      default: reinterpret_cast<std::atomic<uint64_t>*>(end.ring.data())[place - 3] = value;
+    }
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace polypool::fuzz
