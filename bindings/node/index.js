@@ -1,5 +1,6 @@
 'use strict';
 
+require('./unbundled.js');
 const { currentTask } = require('./current-task.js');
 const { PoolError } = require('./pool-error.js');
 const { Pool, globalPool, configure, run } = require('./pool.js');

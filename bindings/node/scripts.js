@@ -3,7 +3,8 @@
 
 const { pathToFileURL } = require('node:url');
 
-const NEEDS_IMPORT = new Set(['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE']);
+// The last comes from an ES module that `require` could load, but for what it imports.
+const NEEDS_IMPORT = new Set(['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE', 'ERR_MODULE_NOT_FOUND']);
 const HOOKS = new Set(['__setup__', '__teardown__']);
 
 /**

@@ -59,7 +59,7 @@ struct Rules {
   Nanos timeout = kNever;
   Nanos queue_timeout = kNever;
   Nanos grace = kDefaultGrace;
-  std::optional<std::string> key;
+  std::optional<std::string> key{};
 };
 
 using Timers = std::multimap<Nanos, Task*>;

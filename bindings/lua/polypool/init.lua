@@ -6,7 +6,13 @@ local options_json = require "polypool.options"
 local Pool = require "polypool.pool"
 local values = require "polypool.values"
 
-local polypool = { null = values.null, array = values.array, bytes = values.bytes, timestamp = values.timestamp }
+local polypool = {
+  null = values.null,
+  array = values.array,
+  dict = values.dict,
+  bytes = values.bytes,
+  timestamp = values.timestamp,
+}
 
 --- The standalone interpreter is the lowest entry of `arg`. A program that embeds Lua is not one.
 local function interpreter()

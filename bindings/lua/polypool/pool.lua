@@ -21,10 +21,8 @@ function Pool.adopt(worker_data, _, handle, failure)
   -- Tasks refer to the queue, so a pool is not destroyed while one of them can be waited for.
   queue.owner = pool
   local warning = c.tp_warning(handle)
-  if warning then
-    warn("polypool: ", warning)
-    pool.warning = warning
-  end
+  -- Not warn(), which is silent unless a program turns it on.
+  if warning then io.stderr:write("polypool: warning: ", warning, "\n") end
   return pool
 end
 

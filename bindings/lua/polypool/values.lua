@@ -1,10 +1,11 @@
 -- The values that a plain Lua table or string cannot stand for.
 local c = require "polypool.native"
 
-local null, Array, Bytes, Timestamp = c.marks()
+local null, Array, Bytes, Timestamp, Map = c.marks()
 local values = { null = null }
 
 Array.__name = "polypool.array"
+Map.__name = "polypool.dict"
 
 Bytes.__name = "polypool.bytes"
 function Bytes.__tostring(bytes) return bytes.data end
@@ -18,6 +19,11 @@ function Timestamp.__eq(a, b) return a.seconds == b.seconds and a.nanoseconds ==
 ---@param items table?
 ---@return table
 function values.array(items) return setmetatable(items or {}, Array) end
+
+--- Marks a table as a map, which matters when its keys are 1 to n.
+---@param entries table?
+---@return table
+function values.dict(entries) return setmetatable(entries or {}, Map) end
 
 --- Marks a string as bytes, not text.
 ---@param data string

@@ -16,12 +16,6 @@ const isRunner = Symbol.for('polypool.runner') in globalThis;
 const layerName = (!isRunner && process.env.POLYPOOL_FFI) || 'koffi';
 
 function load() {
-  if (typeof __filename === 'undefined' || !existsSync(path.join(__dirname, 'declarations.js'))) {
-    throw new Error(
-      'polypool cannot be bundled, as it loads a native library and starts workers from its own ' +
-        'files. Mark "polypool" as external in your bundler.',
-    );
-  }
   if (!Object.hasOwn(layers, layerName)) {
     throw new Error(`POLYPOOL_FFI must be koffi or ffi-napi, not "${layerName}"`);
   }

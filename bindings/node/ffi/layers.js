@@ -7,10 +7,14 @@
  * @property {(pointer: Buffer) => string} readText
  */
 
+// Not literals, or a bundler would fail on their native files before unbundled.js could say why.
+const [KOFFI, FFI_NAPI] = ['koffi', 'ffi-napi'];
+
 /** @type {Record<string, () => Layer>} */
 module.exports = {
   koffi() {
-    const koffi = require('koffi');
+    /** @type {typeof import('koffi')} */
+    const koffi = require(KOFFI);
     /** @param {string} type */
     const typeOf = (type) => ({ buffer: 'void *', string: 'const char *' })[type] ?? type;
     return {
@@ -30,10 +34,8 @@ module.exports = {
   },
 
   'ffi-napi'() {
-    // Not literals, or a bundler would insist on these optional packages.
-    const [ffiName, refName] = ['ffi-napi', 'ref-napi'];
-    const ffi = require(ffiName);
-    const ref = require('node:module').createRequire(require.resolve(ffiName))(refName);
+    const ffi = require(FFI_NAPI);
+    const ref = require('node:module').createRequire(require.resolve(FFI_NAPI))('ref-napi');
     /** @param {string} type */
     const typeOf = (type) => (type === 'buffer' ? 'pointer' : type);
     return {

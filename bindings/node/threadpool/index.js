@@ -1,6 +1,7 @@
 'use strict';
 // The API of nodejs-threadpool, on polypool. docs/migrating.md lists the differences.
 
+require('../unbundled.js');
 const { join } = require('node:path');
 const { connect } = require('../pool.js');
 const { PoolError } = require('../pool-error.js');

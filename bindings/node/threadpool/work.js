@@ -17,7 +17,7 @@ class Work extends EventEmitter {
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
   #connection;
-  #tag;
+  #tag = 0;
 
   /**
    * @param {import('../connection.js').Instance} connection
@@ -27,13 +27,19 @@ class Work extends EventEmitter {
   constructor(connection, script, arg) {
     super();
     this.#connection = connection;
-    this.#tag = connection.submit(script, arg, undefined, {
-      resolve: (value) => this.#end(WORK_STATE.END, 'done', value),
-      reject: (error) =>
-        error instanceof PoolError && DROPPED.has(error.code)
-          ? this.#end(WORK_STATE.CANCELED, 'cancel')
-          : this.#end(WORK_STATE.END, 'error', String(error)),
-    });
+    /** @param {unknown} value */
+    const resolve = (value) => this.#end(WORK_STATE.END, 'done', value);
+    /** @param {unknown} error */
+    const reject = (error) =>
+      error instanceof PoolError && DROPPED.has(error.code)
+        ? this.#end(WORK_STATE.CANCELED, 'cancel')
+        : this.#end(WORK_STATE.END, 'error', String(error));
+    try {
+      this.#tag = connection.submit(script, arg, undefined, { resolve, reject });
+    } catch (error) {
+      if (!(error instanceof PoolError && error.code === 'TP_LOAD_FAILED')) throw error;
+      reject(error);
+    }
   }
 
   get state() {
@@ -56,7 +62,9 @@ class Work extends EventEmitter {
 
   /** @returns {boolean} Whether that ended the task. */
   cancel() {
-    if (!this.#connection.cancel(this.#tag)) return false;
+    if (this.#endState !== undefined) return false;
+    // A task that has just finished, or that runs in the caller, only loses its result.
+    this.#connection.cancel(this.#tag);
     this.#end(WORK_STATE.CANCELED, 'cancel');
     return true;
   }

@@ -1,0 +1,144 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { AsyncLocalStorage } = require('node:async_hooks');
+const { pathToFileURL } = require('node:url');
+const { Pool, PoolError, run, globalPool, configure } = require('polypool');
+const { test, JS, PYTHON, LUA } = require('./support.js');
+
+for (const isolation of ['process', 'thread']) {
+  test(`${isolation}: runs each language where it belongs`, async ({ newPool }) => {
+    const pool = newPool({ isolation });
+    const pids = await Promise.all([pathToFileURL(JS), PYTHON, pathToFileURL(LUA).href].map((script) => pool.run(script, null, { name: 'pid' })));
+    assert.deepEqual(pids.map((pid) => pid === process.pid), [isolation === 'thread', false, false]);
+  });
+
+  test(`${isolation}: a thrown error comes back as itself`, async ({ newPool, write }) => {
+    const pool = newPool({ isolation });
+    const error = await pool.run(JS, 'boom', { name: 'fail' }).catch((error) => error);
+    assert.ok(error instanceof RangeError);
+    assert.deepEqual([error.message, error.detail], ['boom', 7]);
+    assert.match(error.stack, /tasks\.js:\d+/);
+    const script = write('a.js', `class Custom extends TypeError {}
+      module.exports = async (raw) => { throw raw ?? Object.assign(new Custom('x', { cause: new Error('y') }), { at: new Set([1]) }); }`);
+    await assert.rejects(pool.run(script), (e) => e instanceof TypeError && e.name === 'Custom' && e.cause.message === 'y' && e.at.has(1));
+    assert.deepEqual(await pool.run(script, { code: 1 }).catch((thrown) => thrown), { code: 1 });
+  });
+
+  test(`${isolation}: an exit or an endless loop costs one task`, async ({ newPool, newGate }) => {
+    const pool = newPool({ isolation, coreWorkers: 1, grace: 0 });
+    await assert.rejects(pool.run(JS, 3, { name: 'exit' }), { code: 'TP_WORKER_DIED', message: /code 3/ });
+    const [gate, controller] = [newGate(), new AbortController()];
+    const endless = pool.run(JS, gate.path, { name: 'endless', signal: controller.signal });
+    await gate.reached();
+    controller.abort('enough');
+    await assert.rejects(endless, { name: 'AbortError', code: 'TP_CANCELLED', cause: 'enough' });
+    assert.equal(await pool.run(JS, 1), 1);
+  });
+
+  test(`${isolation}: overlapping tasks each have their own signal`, async ({ newPool, write }) => {
+    const pool = newPool({ isolation, coreWorkers: 1, concurrency: 4, grace: null });
+    const script = write('a.js', `const { currentTask } = require('polypool'); const seen = [];
+      module.exports = async (id) => {
+        if (!id) return seen;
+        await null;
+        currentTask().progress(id);
+        await require('events').once(currentTask().signal, 'abort');
+        seen.push(id);
+      }`);
+    const tasks = ['a', 'b'].map((id) => {
+      const controller = new AbortController();
+      let result;
+      const started = new Promise((onProgress) => (result = pool.run(script, id, { signal: controller.signal, onProgress })));
+      return { started, stop: () => (controller.abort(), assert.rejects(result, { name: 'AbortError' })) };
+    });
+    assert.deepEqual(await Promise.all(tasks.map((task) => task.started)), ['a', 'b']);
+    await tasks[1].stop();
+    assert.deepEqual(await pool.run(script), ['b']);
+    await tasks[0].stop();
+  });
+}
+
+test('a thread stuck in native code fails on time, and keeps its slot', async ({ newPool, newGate }) => {
+  const [pool, gate] = [newPool({ isolation: 'thread', coreWorkers: 1, grace: 0 }), newGate()];
+  const controller = new AbortController();
+  const stuck = pool.run(JS, gate.path, { name: 'subprocess', signal: controller.signal });
+  await gate.reached();
+  controller.abort();
+  await assert.rejects(stuck, { name: 'AbortError' });
+  await assert.rejects(pool.run(JS, 1, { queueTimeout: 50 }), { code: 'TP_TIMEOUT' });
+  await gate.open();
+  assert.equal(await pool.run(JS, 1), 1);
+});
+
+test("another language's error is a PoolError with a cause", async ({ newPool }) => {
+  const error = await newPool().run(PYTHON, 'boom', { name: 'fail' }).catch((error) => error);
+  assert.ok(error instanceof PoolError);
+  assert.deepEqual([error.code, error.cause.name, error.cause.detail], ['TP_SCRIPT_ERROR', 'ValueError', 7]);
+  assert.match(error.cause.stack, /tasks\.py", line/);
+});
+
+test('mistakes are refused by name', async ({ newPool }) => {
+  assert.throws(() => new Pool({ core_workers: 1 }), { code: 'TP_INVALID', message: /"coreWorkers"/ });
+  assert.throws(() => new Pool({ isolation: 'thread', shared: 'x' }), { code: 'TP_INVALID' });
+  const pool = newPool();
+  for (const options of [{ timeout: NaN }, { timout: 1 }, { signal: {} }, { onProgress: 1 }, 5]) {
+    await assert.rejects(pool.run(LUA, 1, options), { code: 'TP_INVALID' });
+  }
+  await assert.rejects(pool.run(() => 1), { code: 'TP_INVALID', message: /must be a path/ });
+  await assert.rejects(pool.run(LUA, 1, { signal: AbortSignal.abort() }), { name: 'AbortError' });
+  assert.equal(await pool.run(LUA, 1, { timeout: Infinity, name: undefined }), 1);
+});
+
+test('waiting for room never blocks the event loop', async ({ newPool, newGate }) => {
+  const [pool, gate] = [newPool({ coreWorkers: 1, maxWork: 1, discardPolicy: 'wait' }), newGate()];
+  const all = [pool.run(LUA, gate.path, { name: 'hold' }), pool.run(LUA, 1), pool.run(LUA, 2)];
+  await gate.open();
+  assert.deepEqual((await Promise.all(all)).slice(1), [1, 2]);
+});
+
+test('a full pool refuses, or lets the caller run JavaScript', async ({ newPool, newGate }) => {
+  const full = (discardPolicy) => {
+    const pool = newPool({ coreWorkers: 1, maxWork: 1, discardPolicy });
+    pool.run(LUA, newGate().path, { name: 'hold' }).catch(() => {});
+    return pool;
+  };
+  await assert.rejects(full('abort').run(JS), { code: 'TP_OVERLOADED' });
+  assert.equal(await full('caller_run').run(JS, null, { name: 'pid' }), process.pid);
+});
+
+test('AsyncLocalStorage is kept for results and progress', async ({ newPool }) => {
+  const [pool, storage] = [newPool(), new AsyncLocalStorage()];
+  const request = (id) =>
+    storage.run(id, async () => {
+      const seen = [];
+      await pool.run(LUA, 1, { name: 'report', onProgress: () => seen.push(storage.getStore()) });
+      return [...seen, storage.getStore()].join('');
+    });
+  assert.deepEqual(await Promise.all([request('a'), request('b')]), ['aa', 'bb']);
+});
+
+test('a progress callback that throws fails its task alone', async ({ newPool }) => {
+  const pool = newPool();
+  await assert.rejects(pool.run(LUA, 3, { name: 'report', onProgress: () => assert.fail('mine') }), /mine/);
+  assert.equal(await pool.run(LUA, 1), 1);
+});
+
+test('disposing drains, then refuses', async () => {
+  const pool = new Pool({ preload: [pathToFileURL(LUA)], coreWorkers: 1 });
+  await pool.ready();
+  assert.deepEqual(pool.stats().workers, { lua: 1 });
+  const last = pool.run(JS, 1);
+  await pool[Symbol.asyncDispose]();
+  assert.equal(await last, 1);
+  await assert.rejects(pool.run(JS), { code: 'TP_CLOSED' });
+  await pool.close();
+});
+
+test('the global pool is configured before its first use, and never closes', async () => {
+  configure({ coreWorkers: 3 });
+  assert.equal(await run(LUA, 1), 1);
+  assert.equal(globalPool().stats().slots, 3);
+  assert.throws(() => configure({}), { code: 'TP_INVALID' });
+  await assert.rejects(globalPool().close(), { code: 'TP_INVALID' });
+});

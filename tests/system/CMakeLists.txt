@@ -1,0 +1,8 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+
+add_executable(c_host hosts/host.c)
+target_link_libraries(c_host PRIVATE polypool)
+
+add_library(embedded_lua MODULE hosts/embedded_lua.c)
+target_link_libraries(embedded_lua PRIVATE PkgConfig::LUA)
