@@ -40,8 +40,9 @@ void Book::audit(const std::string& ledger) const {
     ++outcomes[status];
     retried += counts[id] > 1;
   }
-  std::cout << size() << " tasks, " << large_values << " with large values, " << retried
-            << " retried; " << pools_closed << " pools closed in use\n";
+  std::cout << size() << " tasks, " << large_values << " with large values, of which "
+            << killed_large << " were killed; " << retried << " retried; " << pools_closed
+            << " pools closed in use\n";
   for (const auto& [status, count] : outcomes)
     std::cout << "  " << tp_status_name(status) << ' ' << count << '\n';
 }

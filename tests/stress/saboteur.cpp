@@ -18,12 +18,34 @@ namespace fs = std::filesystem;
 
 fs::path proc(pid_t pid) { return "/proc/" + std::to_string(pid); }
 
-// 0 if the process has ended.
-pid_t parent_of(pid_t pid) {
+struct Status {
+  char state = 'X';
+  pid_t parent = 0;
+};
+
+Status status_of(pid_t pid) {
   std::string line;
   std::getline(std::ifstream(proc(pid) / "stat"), line);
   const size_t state = line.rfind(") ") + 2;
-  return line.empty() || line[state] == 'Z' ? 0 : std::stoi(line.substr(state + 2));
+  if (line.empty() || line[state] == 'Z') return {};
+  return {line[state], std::stoi(line.substr(state + 2))};
+}
+
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (pid > 0 && status_of(pid).parent == parent) children.push_back(pid);
+  }
+  return children;
+}
+
+// Most workers sleep at any moment, and a kill teaches more on one that does not.
+pid_t pick_awake(const std::vector<pid_t>& workers, Dice& dice) {
+  for (int tries = 200;; usleep(100)) {
+    const pid_t worker = workers[dice.below(std::ssize(workers))];
+    if (--tries == 0 || status_of(worker).state == 'R') return worker;
+  }
 }
 
 // Until a worker joins its pool, its stderr is a scratch file.
@@ -42,15 +64,6 @@ pid_t spawn(std::vector<std::string> argv) {
   return pid;
 }
 
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
-  for (const auto& entry : fs::directory_iterator("/proc")) {
-    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    if (pid > 0 && parent_of(pid) == parent) children.push_back(pid);
-  }
-  return children;
-}
-
 void Saboteur::strike() {
   usleep(dice_.below(5000));
   dice_.one_in(20) ? strike_client() : strike_worker();
@@ -61,14 +74,14 @@ void Saboteur::strike_worker() {
   std::vector<pid_t> workers = children_of(parent);
   std::erase(workers, server_);
   if (workers.empty()) return;
-  const pid_t worker = workers[dice_.below(std::ssize(workers))];
+  const pid_t worker = dice_.one_in(8) ? workers.front() : pick_awake(workers, dice_);
   // Through a pidfd, a signal cannot reach a stranger who has since taken the number.
   const int handle = static_cast<int>(syscall(SYS_pidfd_open, worker, 0));
   const auto send = [&](int signal) {
     return syscall(SYS_pidfd_send_signal, handle, signal, nullptr, 0) == 0;
   };
   if (handle < 0) return;
-  if (parent_of(worker) == parent) {
+  if (status_of(worker).parent == parent) {
     const bool stops = dice_.one_in(2) && send(SIGSTOP);
     stops_ += stops;
     if (stops) usleep(dice_.below(dice_.one_in(10) ? 100000 : 5000));

@@ -40,7 +40,7 @@ class Book {
   // Checks how often each task ran, and prints the outcomes.
   void audit(const std::string& ledger) const;
 
-  std::atomic<int64_t> killed_running{0}, large_values{0}, pools_closed{0};
+  std::atomic<int64_t> killed_running{0}, killed_large{0}, large_values{0}, pools_closed{0};
 
  private:
   struct Entry {
@@ -59,7 +59,6 @@ inline constexpr const char* kSharedPool = R"({"shared":"stress","grace_ms":5})"
 bool run_batch(Book& book, int64_t limit, Dice& dice, const std::vector<tp_pool*>& pools);
 
 pid_t spawn(std::vector<std::string> argv);
-std::vector<pid_t> children_of(pid_t parent);
 
 // Signals only children of this process and of its server.
 class Saboteur {

@@ -14,6 +14,8 @@ using std::to_string;
 
 constexpr std::array kScripts = {SCRIPTS "task.js", SCRIPTS "task.py", SCRIPTS "task.lua"};
 
+constexpr int64_t kLarge = 64 << 10;  // beyond a frame, so it goes through an arena
+
 struct Rules {
   const char* options;
   bool hangs = false, retries = false, expires = false;
@@ -55,9 +57,10 @@ class Batch {
   void submit(int64_t id, const char* path) {
     const Rules& rules =
         kRules.at(dice_.one_in(4000) ? 0 : std::min(1 + dice_.below(40), std::ssize(kRules) - 1));
-    const bool large = dice_.one_in(400);
+    const bool large = dice_.one_in(100);
     book_.large_values += large;
-    std::string text(dice_.below(large ? 2 << 20 : dice_.one_in(50) ? 60000 : 40), 'a');
+    std::string text(
+        large ? kLarge + dice_.below(1 << 20) : dice_.below(dice_.one_in(50) ? 60000 : 40), 'a');
     for (size_t i = 0; i < text.size(); i += 1 + i / 64) text[i] += dice_.below(26);
     Task& task = pending_[id] = {&rules, '"' + text + '"'};
     const std::string arg =
@@ -135,6 +138,7 @@ class Batch {
     } else if (status == TP_WORKER_DIED) {
       is_true = tp_error_signal(error) == SIGKILL && message.find("SIGKILL") != std::string::npos;
       book_.killed_running += !at_start;
+      book_.killed_large += !at_start && task.text.size() > kLarge;
     }
     require(is_true && (!task.cancelled || status == TP_CANCELLED),
             "task " + to_string(id) + " ended with " + tp_status_name(status) + ": " + message);
