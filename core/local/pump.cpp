@@ -136,6 +136,7 @@ bool LocalPool::arm() {
 
 void LocalPool::kill_for(Worker& worker, std::string reason) {
   if (worker.killed_for.empty()) worker.killed_for = std::move(reason);
+  worker.at_fault |= worker.alive();
   scheduler_.kill(worker);
 }
 

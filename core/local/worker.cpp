@@ -34,7 +34,7 @@ sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string
   if (!last_words.empty())
     message += " after " + summary(read_error_record(TP_WORKER_DIED, last_words));
   if (reported_ready || !killed_for.empty()) {
-    return {failure(TP_WORKER_DIED, message, details), killed_for.empty()};
+    return {failure(TP_WORKER_DIED, message, details), killed_for.empty(), at_fault};
   }
 
   message += " before it was ready (" + launch.command.argv.at(0) + ")";

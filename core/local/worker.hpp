@@ -31,6 +31,7 @@ struct Worker : sched::Worker {
   uint64_t ticket = 0;  // a thread's
 
   bool kill_due = false;
+  bool at_fault = false;
   std::string killed_for;  // ends the sentence "the worker was killed"
   std::string last_words;
   std::optional<Outcome> load_failure;

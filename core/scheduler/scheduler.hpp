@@ -49,6 +49,7 @@ enum class Admission : uint8_t {
 struct Exit {
   Outcome outcome;         // for the tasks that it costs
   bool by_chance = false;  // a second start might go better
+  bool at_fault = false;   // it was killed for what it did itself
 };
 
 class Scheduler {

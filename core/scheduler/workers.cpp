@@ -140,7 +140,7 @@ void Scheduler::retire_idle_workers() {
 }
 
 void Scheduler::exited(Worker& worker, const Exit& exit) {
-  const bool unexpected = worker.alive();
+  const bool unexpected = worker.alive() || exit.at_fault;
   leave(worker, State::Killed);
   const bool worked = worker.finished > 0 || !worker.tasks.empty();
   while (!worker.tasks.empty()) {

@@ -94,6 +94,12 @@ TEST(a_worker_above_max_memory_is_killed) {
   tp_destroy(pool);
 }
 
+TEST_LANGUAGES(a_max_memory_that_no_worker_can_start_under_fails_the_task) {
+  tp_pool* pool = create("'max_memory':100000");
+  expect_failure(submit(pool, variant, "spin", NULL), TP_WORKER_DIED, "max_memory of 100000");
+  tp_destroy(pool);
+}
+
 // A sanitizer's allocator ends the process when it finds no address space.
 #ifndef SANITIZED
 

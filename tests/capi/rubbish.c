@@ -20,6 +20,14 @@ TEST_POOLS(a_worker_that_scribbles_on_its_memory_is_dropped) {
   tp_destroy(pool);
 }
 
+TEST_POOLS(a_worker_may_scribble_before_it_is_ready) {
+  tp_pool* pool =
+      create("'runtimes':{'vandal':{'command':'" PROBE_RUNNER "','arguments':['255']}}");
+  expect_failure(submit_with(pool, PROBE, "'language':'vandal'", NULL), TP_WORKER_DIED,
+                 "corrupting");
+  tp_destroy(pool);
+}
+
 TEST_POOLS(a_malformed_error_record_still_gives_an_error) {
   tp_pool* pool = create("");
   expect_failure(submit(pool, PROBE, "fail", "[]"), TP_SCRIPT_ERROR, "malformed");

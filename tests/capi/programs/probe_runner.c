@@ -139,8 +139,10 @@ static void run_job(void) {
   tp_job_fail(worker, job, TP_LOAD_FAILED, "no such function");
 }
 
-int main(void) {
+// With an argument, it scribbles that byte before it takes any job.
+int main(int argc, char** argv) {
   if (tp_worker_open(0, &worker, NULL) != TP_OK) return 1;
+  if (argc > 1) scribble(strtol(argv[1], NULL, 10));
   for (int32_t next; (next = tp_worker_next(worker, -1)) != TP_NEXT_EXIT;) {
     if (next == TP_NEXT_JOB) run_job();
   }
