@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # Builds with sanitizers, in build/address and build/thread. The first is also the fuzzers' build.
 
+# The vptr check opens a pipe, so it cannot run in the tests that use up all descriptors.
 declare -A sanitizer_flags=(
-  [address]="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+  [address]="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr -fno-sanitize-recover=all"
   [thread]="-fsanitize=thread"
 )
 

@@ -11,3 +11,6 @@ foreach(name IN ITEMS frames options server values)
     PROBE_SCRIPT="${PROJECT_SOURCE_DIR}/tests/capi/scripts/tasks.probe")
   add_dependencies(fuzz_${name} probe_runner)
 endforeach()
+
+# The core looks for its runners beside the file that it is linked into.
+file(CREATE_LINK ${RUNTIME}/lib/polypool ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/polypool SYMBOLIC)
