@@ -1,0 +1,2 @@
+module.exports = (n) => n * n;
+module.exports.pid = () => process.pid;
