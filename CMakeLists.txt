@@ -16,13 +16,22 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  # At -O3, GCC 12 wrongly finds an overlap in "text" + std::string.
+  add_compile_options($<$<CONFIG:Release>:-Wno-restrict>)
+endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/languages.cmake)
 include(cmake/runtime.cmake)
 
 add_subdirectory(core)
 add_subdirectory(capi)
 add_subdirectory(bindings)
+include(cmake/packages.cmake)
 if(POLYPOOL_TESTS)
   add_subdirectory(tests)
+  # tests/packages builds this against an install. Here it gets the warnings and clang-tidy.
+  add_library(package_host OBJECT tests/packages/programs/host.c)
+  target_link_libraries(package_host PRIVATE polypool)
 endif()

@@ -5,9 +5,11 @@ endif()
 
 add_subdirectory(node)
 
-find_package(SWIG 4.2)
-if(NOT SWIG_FOUND)
-  message(WARNING "Without SWIG 4.2 or later, this build cannot run Python or Lua.")
+find_swig()
+if(NOT SWIG_USABLE)
+  foreach(language python lua)
+    leave_out(${language} "SWIG 4.2 or later, or else python3-venv to install it from PyPI")
+  endforeach()
   return()
 endif()
 

@@ -7,6 +7,8 @@ set(map ${CMAKE_CURRENT_SOURCE_DIR}/polypool.map)
 target_link_options(polypool PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete)
 set_target_properties(polypool PROPERTIES SOVERSION 0 LINK_DEPENDS ${map})
 place(polypool lib EXPORT polypool)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 ship(headers include polypool.h polypool_worker.h)
 
 configure_file(../pkgconfig/polypool.pc.in ${RUNTIME}/lib/pkgconfig/polypool.pc @ONLY)

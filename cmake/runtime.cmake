@@ -4,6 +4,8 @@
 #   bin/polypool   include/   lib/libpolypool.so.0   lib/polypool/{node,python,lua}/
 set(RUNTIME ${PROJECT_BINARY_DIR}/runtime)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+# The other component, development, is what a C program needs in order to build.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 
 # Copies the files that follow, given relative to the current directory, and installs them.
 function(ship target destination)
@@ -25,5 +27,7 @@ function(place target destination)
     LIBRARY_OUTPUT_DIRECTORY ${RUNTIME}/${destination}
     RUNTIME_OUTPUT_DIRECTORY ${RUNTIME}/${destination}
     INSTALL_RPATH "$ORIGIN/${to_lib}")
-  install(TARGETS ${target} ${ARGN} LIBRARY DESTINATION ${destination} RUNTIME DESTINATION ${destination})
+  install(TARGETS ${target} ${ARGN}
+    LIBRARY DESTINATION ${destination} NAMELINK_COMPONENT development
+    RUNTIME DESTINATION ${destination})
 endfunction()

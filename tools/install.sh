@@ -56,6 +56,13 @@ need_to_build() {
   need_node ""
 }
 
+need_to_package() {
+  need_to_build
+  need_debian ccache:ccache dpkg-shlibdeps:dpkg-dev file:file git:git luarocks:luarocks zip:zip
+  python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
+  need_python package
+}
+
 need_to_test() {
   need_to_build
   need_debian libgtest-dev libcmocka-dev lua-busted lua-luv redis-server:redis-server

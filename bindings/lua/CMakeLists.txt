@@ -3,7 +3,7 @@ if(LUA_INCDIR)
   file(STRINGS ${LUA_INCDIR}/lua.h is_lua_5_4 REGEX "LUA_VERSION_NUM[ \t]+504")
 endif()
 if(NOT is_lua_5_4)
-  message(WARNING "Without the headers of Lua 5.4, this build cannot run Lua.")
+  leave_out(lua "the headers of Lua 5.4 (liblua5.4-dev on Debian and Ubuntu)")
   return()
 endif()
 

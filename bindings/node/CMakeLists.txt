@@ -3,12 +3,12 @@ find_path(NODE_MODULES koffi/package.json PATHS ${PROJECT_SOURCE_DIR}/node_modul
 if(NOT NODE_MODULES)
   find_program(NPM npm)
   if(NOT NPM)
-    message(WARNING "Without npm, this build cannot run JavaScript.")
+    leave_out(js npm)
     return()
   endif()
   set(project ${CMAKE_CURRENT_BINARY_DIR}/npm)
   file(COPY ${PROJECT_SOURCE_DIR}/package.json ${PROJECT_SOURCE_DIR}/package-lock.json DESTINATION ${project})
-  execute_process(COMMAND ${NPM} ci --omit=dev --ignore-scripts --no-audit --no-fund
+  execute_process(COMMAND ${NPM} ci --global=false --omit=dev --ignore-scripts --no-audit --no-fund
     WORKING_DIRECTORY ${project} COMMAND_ERROR_IS_FATAL ANY)
   set(NODE_MODULES ${project}/node_modules)
 endif()

@@ -1,6 +1,6 @@
 find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
-  message(WARNING "Without the headers of Python 3.11 or later, this build cannot run Python.")
+  leave_out(python "the headers of Python 3.11 or later (python3-dev on Debian and Ubuntu)")
   return()
 endif()
 

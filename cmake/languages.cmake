@@ -1,0 +1,30 @@
+# A language whose tools are missing is left out, unless this build is for it.
+set(POLYPOOL_REQUIRE "" CACHE STRING "Languages that the build must include: any of js;python;lua")
+
+function(leave_out language reason)
+  if(language IN_LIST POLYPOOL_REQUIRE)
+    message(FATAL_ERROR "polypool needs ${reason}.")
+  endif()
+  message(WARNING "This build cannot run ${language} scripts, which need ${reason}.")
+endfunction()
+
+# Sets SWIG_USABLE. Debian 12 and Ubuntu 22.04 have too old a SWIG, so PyPI's is the fallback.
+function(find_swig)
+  find_program(SWIG_EXECUTABLE swig)
+  execute_process(COMMAND ${SWIG_EXECUTABLE} -version OUTPUT_VARIABLE banner ERROR_QUIET)
+  string(REGEX MATCH "[0-9]+\\.[0-9]+" found "${banner}")
+  if(found VERSION_GREATER_EQUAL 4.2)
+    set(SWIG_USABLE ON PARENT_SCOPE)
+    return()
+  endif()
+
+  set(venv ${PROJECT_BINARY_DIR}/swig)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/tools/requirements/build.txt requirement REGEX "^swig==")
+  message(STATUS "Installing ${requirement} from PyPI into ${venv}")
+  execute_process(COMMAND python3 -m venv ${venv})
+  execute_process(COMMAND ${venv}/bin/python -m pip install -q --disable-pip-version-check ${requirement})
+  if(EXISTS ${venv}/bin/swig)
+    set(SWIG_EXECUTABLE ${venv}/bin/swig CACHE FILEPATH "SWIG 4.2 or later" FORCE)
+    set(SWIG_USABLE ON PARENT_SCOPE)
+  endif()
+endfunction()

@@ -1,0 +1,1 @@
+module.exports = (n) => polypool.currentTask() && n * 2;
