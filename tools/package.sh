@@ -36,7 +36,10 @@ package_python() {
 package_lua() {
   local rockspec=polypool-$version-1.rockspec
   sed "s/\"dev-1\"/\"$version-1\"/" polypool-dev-1.rockspec >"$rockspec"
-  POLYPOOL_BUNDLE_LIBUV=ON luarocks --lua-version 5.4 --tree "$work/rocks" make --pack-binary-rock "$rockspec"
+  local luarocks=(luarocks --lua-version 5.4 --tree "$work/rocks")
+  # Not make --pack-binary-rock, which packs another folder than the one it has us install into.
+  POLYPOOL_BUNDLE_LIBUV=ON "${luarocks[@]}" make "$rockspec"
+  "${luarocks[@]}" pack polypool
   mv polypool-*.rock "$dist"
 }
 
