@@ -55,7 +55,9 @@ def new_pool(request, runtime_dir, new_private_pool):
     """Runs a test on both kinds of pool."""
     names = (f"pool{number}" for number in itertools.count())
     is_shared = request.param == "shared"
-    return lambda *args, **options: new_private_pool(*args, shared=next(names) if is_shared else None, **options)
+    return lambda *args, **options: new_private_pool(
+        *args, shared=next(names) if is_shared else None, **options
+    )
 
 
 @pytest.fixture

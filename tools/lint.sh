@@ -29,6 +29,7 @@ lint_javascript() {
   [[ $fix ]] && mode=(--write)
   on_files '*.js' '*.cjs' '*.mjs' '*.ts' -- node_modules/.bin/prettier --log-level warn "${mode[@]}"
   node_modules/.bin/eslint ${fix:+--fix} .
+  need_node examples/markdown
   node_modules/.bin/tsc -p .
 }
 

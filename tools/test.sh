@@ -20,8 +20,11 @@ suite_python() { "$venv/bin/pytest" -q tests/python; }
 
 suite_lua() { lua5.4 "$(command -v busted)" tests/lua; }
 
-# What spans hosts: values, the command, shared pools, installation and the examples.
-suite_system() { "$venv/bin/pytest" -q tests/system; }
+# What spans hosts: values, the command, shared pools, the examples and the manual.
+suite_system() {
+  need_node examples/markdown
+  "$venv/bin/pytest" -q tests/system
+}
 
 suite_abi() {
   need_debian abidiff:abigail-tools

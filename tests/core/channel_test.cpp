@@ -18,7 +18,9 @@ struct Channels : testing::Test {
     return payload;
   }
 
-  bool was_rung() const { return os::wait_readable(far.socket(), 0ns) && os::silence(far.socket()); }
+  bool was_rung() const {
+    return os::wait_readable(far.socket(), 0ns) && os::silence(far.socket());
+  }
 
   os::Bell sockets;
   Channel near{Channel::Side::Near, Channel::create_memory(), std::move(sockets.near)};
@@ -29,7 +31,8 @@ TEST_F(Channels, CarryPayloadsOfAnySizeInOrderAcrossWraps) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::deque<std::string> sent;
   for (int step = 0; step < 20'000; ++step) {
-    const std::string payload(random() % (random() % 20 == 0 ? 2 * kMaxInline : 300), static_cast<char>(step));
+    const std::string payload(random() % (random() % 20 == 0 ? 2 * kMaxInline : 300),
+                              static_cast<char>(step));
     if (random() % 3 != 0 && near.write({.type = 1}, payload)) {
       sent.push_back(payload);
     } else if (!sent.empty()) {

@@ -16,7 +16,8 @@ std::string round_trip(const std::string& json) {
 }
 
 TEST(Json, KeepsOrderIntegersFloatsAndText) {
-  for (const char* json : {R"({"z":1,"a":[1.0,-0.0,0.1,null,true],"":{}})", "18446744073709551615", "-9223372036854775808", R"("é\u0000😀")"}) {
+  for (const char* json : {R"({"z":1,"a":[1.0,-0.0,0.1,null,true],"":{}})", "18446744073709551615",
+                           "-9223372036854775808", R"("é\u0000😀")"}) {
     EXPECT_EQ(round_trip(json), json);
   }
 }
@@ -26,9 +27,12 @@ TEST(Json, SaysWhereAnIntegerIsTooLarge) {
 }
 
 TEST(Json, TakesFiveHundredLevelsAndNoMore) {
-  const auto nested = [](size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
+  const auto nested = [](size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
   EXPECT_EQ(round_trip(nested(500)), nested(500));
-  for (const size_t depth : {501, 5'000'000}) EXPECT_NE(round_trip(nested(depth)).find("500 levels"), std::string::npos);
+  for (const size_t depth : {501, 5'000'000})
+    EXPECT_NE(round_trip(nested(depth)).find("500 levels"), std::string::npos);
 }
 
 }  // namespace

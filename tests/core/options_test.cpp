@@ -25,7 +25,8 @@ TEST(Options, AWrongOneIsRefusedWithItsNameAndWhatIsAllowed) {
            {R"({"core_workers": 0})", "core_workers must be an integer from 1 to 4096, not 0"},
            {R"({"core_workers": "2"})", R"(not "2")"},
            {R"({"core_workers": 1.5})", "not 1.5"},
-           {R"({"core_workers": 3, "max_workers": 2})", "core_workers (3) must not be above max_workers (2)"},
+           {R"({"core_workers": 3, "max_workers": 2})",
+            "core_workers (3) must not be above max_workers (2)"},
            {R"({"preset": "huge"})", "one of sync, async, cpu, fixed, single"},
            {R"({"spelling": "cli", "--timeout": -1})", "--timeout must be seconds"},
            {R"({"priority": 1})", "priority is an option of a task"},
@@ -37,8 +38,10 @@ TEST(Options, AWrongOneIsRefusedWithItsNameAndWhatIsAllowed) {
 }
 
 TEST(Options, EachSpellingHasItsOwnUnit) {
-  for (const char* json : {R"({"max_idle_time_ms": 1500})", R"({"spelling": "node", "maxIdleTime": 1500})",
-                           R"({"spelling": "python", "max_idle_time": 1.5})", R"({"spelling": "cli", "--max-idle-time": 1.5})"}) {
+  for (const char* json :
+       {R"({"max_idle_time_ms": 1500})", R"({"spelling": "node", "maxIdleTime": 1500})",
+        R"({"spelling": "python", "max_idle_time": 1.5})",
+        R"({"spelling": "cli", "--max-idle-time": 1.5})"}) {
     EXPECT_EQ(read_pool_options(json, 4).sizing.limits.max_idle_time, 1500ms) << json;
   }
 }

@@ -29,13 +29,15 @@ class History {
   int below(size_t limit) { return static_cast<int>(random_() % limit); }
 
   std::string random_options() {
-    constexpr std::array kPolicies = {"not_discard", "abort", "discard", "discard_oldest", "wait", "caller_run"};
+    constexpr std::array kPolicies = {"not_discard",    "abort", "discard",
+                                      "discard_oldest", "wait",  "caller_run"};
     const int core = 1 + below(3);
     std::ostringstream json;
-    json << R"({"core_workers": )" << core << R"(, "max_workers": )" << core + below(3) << R"(, "concurrency": )"
-         << (below(3) == 0 ? 3 : 1) << R"(, "max_work": )" << 1 + below(30) << R"(, "max_idle_time_ms": )" << below(300)
-         << R"(, "max_tasks_per_worker": )" << (below(3) == 0 ? 1 + below(5) : 1000) << R"(, "discard_policy": ")"
-         << kPolicies[below(kPolicies.size())] << "\"}";
+    json << R"({"core_workers": )" << core << R"(, "max_workers": )" << core + below(3)
+         << R"(, "concurrency": )" << (below(3) == 0 ? 3 : 1) << R"(, "max_work": )"
+         << 1 + below(30) << R"(, "max_idle_time_ms": )" << below(300)
+         << R"(, "max_tasks_per_worker": )" << (below(3) == 0 ? 1 + below(5) : 1000)
+         << R"(, "discard_policy": ")" << kPolicies[below(kPolicies.size())] << "\"}";
     return json.str();
   }
 
@@ -59,7 +61,8 @@ class History {
     } else if (dice < 85) {
       if (!running.empty()) world_.finish(*running[below(running.size())]);
     } else if (dice < 91) {
-      FakeTask& task = world_.tasks[world_.tasks.size() - 1 - below(std::min<size_t>(20, world_.tasks.size()))];
+      FakeTask& task =
+          world_.tasks[world_.tasks.size() - 1 - below(std::min<size_t>(20, world_.tasks.size()))];
       if (task.accepted() && !task.released) world_.cancel(task);
     } else if (dice < 93) {
       if (!workers.empty()) world_.die(*workers[below(workers.size())]);
@@ -70,20 +73,24 @@ class History {
 
   void check_budget() {
     const auto has_tasks = [](const Worker* worker) { return !worker->tasks.empty(); };
-    EXPECT_LE(std::ranges::count_if(world_.scheduler.workers(), has_tasks), world_.scheduler.slots());
+    EXPECT_LE(std::ranges::count_if(world_.scheduler.workers(), has_tasks),
+              world_.scheduler.slots());
     EXPECT_LE(world_.scheduler.slots(), world_.sizing.limits.max_workers);
   }
 
   // A key's task may hold up its client's queue while it waits for its own worker, and a language
   // whose worker has just failed to start waits before it starts another.
   void check_no_idle_slot() {
-    const bool backs_off = world_.now < std::max(world_.js.no_start_until, world_.python.no_start_until);
+    const bool backs_off =
+        world_.now < std::max(world_.js.no_start_until, world_.python.no_start_until);
     if (world_.scheduler.slots_in_use() == world_.scheduler.slots() || backs_off) return;
     for (FakeTask& task : world_.tasks) {
       if (!task.accepted() || task.released || task.running || task.rules->key) continue;
       const bool is_next = task.place == Task::Place::Worker &&
-                           (&task.worker->tasks.front() == &task || (uses_keys_ && task.worker->tasks.back().rules->key));
-      EXPECT_TRUE(is_next || task.place == Task::Place::Doorway) << "task " << task.id << " waits beside a free slot";
+                           (&task.worker->tasks.front() == &task ||
+                            (uses_keys_ && task.worker->tasks.back().rules->key));
+      EXPECT_TRUE(is_next || task.place == Task::Place::Doorway)
+          << "task " << task.id << " waits beside a free slot";
     }
   }
 
@@ -91,7 +98,8 @@ class History {
     std::set<std::pair<Client*, std::string>> in_play;
     for (const FakeTask* task : world_.running()) {
       if (task->rules->key) {
-        EXPECT_TRUE(in_play.emplace(task->client, *task->rules->key).second) << "task " << task->id << " overlaps its key";
+        EXPECT_TRUE(in_play.emplace(task->client, *task->rules->key).second)
+            << "task " << task->id << " overlaps its key";
       }
     }
   }

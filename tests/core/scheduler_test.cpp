@@ -88,10 +88,13 @@ std::string full_at_three(const std::string& policy) {
 }
 
 TEST(Policies, DecideTheFateOfATaskBeyondMaxWork) {
-  for (const auto& [policy, fate] : std::map<std::string, Admission>{
-           {"not_discard", Admission::Queued},    {"abort", Admission::Overloaded},
-           {"discard", Admission::Discarded},     {"wait", Admission::Waiting},
-           {"discard_oldest", Admission::Queued}, {"caller_run", Admission::CallerRuns}}) {
+  for (const auto& [policy, fate] :
+       std::map<std::string, Admission>{{"not_discard", Admission::Queued},
+                                        {"abort", Admission::Overloaded},
+                                        {"discard", Admission::Discarded},
+                                        {"wait", Admission::Waiting},
+                                        {"discard_oldest", Admission::Queued},
+                                        {"caller_run", Admission::CallerRuns}}) {
     World world(full_at_three(policy));
     world.submit_many(3);
     EXPECT_EQ(world.submit({}, nullptr, true).admission, fate) << policy;
@@ -235,7 +238,8 @@ TEST(Deaths, AWorkerThatCannotStartIsNotStartedForEver) {
     World world(R"({"core_workers": 1})");
     world.by_hand = true;
     world.submit_many(5);
-    while (world.alive() > 0 && world.workers.size() < 50) world.die(world.workers.back(), by_chance);
+    while (world.alive() > 0 && world.workers.size() < 50)
+      world.die(world.workers.back(), by_chance);
     EXPECT_EQ(world.workers.size(), by_chance ? 4 : 1);
     EXPECT_EQ(std::ranges::count(world.tasks, TP_WORKER_DIED, &FakeTask::status), 5);
   }

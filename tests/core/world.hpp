@@ -25,7 +25,9 @@ struct FakeTask : Task {
   bool released = false;
   Worker* ran_on = nullptr;
 
-  bool accepted() const { return admission == Admission::Queued || admission == Admission::Waiting; }
+  bool accepted() const {
+    return admission == Admission::Queued || admission == Admission::Waiting;
+  }
 };
 
 struct FakeWorker : Worker {
@@ -35,7 +37,8 @@ struct FakeWorker : Worker {
 class World : public Driver {
  public:
   // Options as a user gives them, on a machine with two CPUs.
-  explicit World(std::string_view json) : sizing(options::read_pool_options(json, 2).sizing), scheduler(sizing.limits, *this) {
+  explicit World(std::string_view json)
+      : sizing(options::read_pool_options(json, 2).sizing), scheduler(sizing.limits, *this) {
     js.concurrency = python.concurrency = sizing.concurrency;
     scheduler.set_time(now);
     scheduler.add(me);
@@ -93,7 +96,8 @@ class World : public Driver {
   // Dispatches, and unless `by_hand` lets the workers do all that they would.
   void settle() {
     do scheduler.dispatch();
-    while (!by_hand && std::ranges::any_of(workers, [&](FakeWorker& worker) { return act(worker); }));
+    while (!by_hand &&
+           std::ranges::any_of(workers, [&](FakeWorker& worker) { return act(worker); }));
   }
 
   // One step of a worker's own: it gets ready, claims a task, or exits as it was told to.
@@ -152,12 +156,16 @@ class World : public Driver {
 
   Worker& start(Kind& /*kind*/) override { return workers.emplace_back(); }
   bool offer(Worker& /*worker*/, Task& task) override { return own(task).on_offer = true; }
-  bool take_back(Worker& /*worker*/, Task& task) override { return std::exchange(own(task).on_offer, false); }
+  bool take_back(Worker& /*worker*/, Task& task) override {
+    return std::exchange(own(task).on_offer, false);
+  }
   void ask_to_stop(Worker& /*worker*/, Task& task) override { own(task).asked_to_stop = true; }
   void retire(Worker& /*worker*/) override {}
   void kill(Worker& /*worker*/) override { ++kills; }
   void leave_doorway(Task& /*task*/) override {}
-  void end(Task& task, Outcome outcome) override { ++own(task).ends, own(task).status = outcome.status; }
+  void end(Task& task, Outcome outcome) override {
+    ++own(task).ends, own(task).status = outcome.status;
+  }
   void release(Task& task) override { EXPECT_FALSE(std::exchange(own(task).released, true)); }
 };
 

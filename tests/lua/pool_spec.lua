@@ -5,7 +5,7 @@ local scripts = uv.fs_realpath "tests/scripts"
 local JS, PYTHON, LUA = scripts .. "/tasks.js", scripts .. "/tasks.py", scripts .. "/tasks.lua"
 
 describe("polypool", function()
-  local directory, gates
+  local directory, gates, watchdog
 
   -- A FIFO that a task opens and reads. See tests/scripts/tasks.js.
   local function new_gate()
@@ -22,9 +22,14 @@ describe("polypool", function()
     return gate
   end
 
-  before_each(function() directory, gates = assert(uv.fs_mkdtemp(uv.os_tmpdir() .. "/polypool-test-XXXXXX")), {} end)
+  before_each(function()
+    directory, gates = assert(uv.fs_mkdtemp(uv.os_tmpdir() .. "/polypool-test-XXXXXX")), {}
+    -- busted has no deadlines. This ends the run unless its pipe gets a line within a minute.
+    watchdog = io.popen(("exec bash -c 'read -t 60; (($? < 128)) || kill %d'"):format(uv.os_getpid()), "w")
+  end)
 
   after_each(function()
+    watchdog:write("\n"):close()
     for _, gate in ipairs(gates) do
       os.remove(gate.path)
     end

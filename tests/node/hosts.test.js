@@ -5,14 +5,19 @@ const assert = require('node:assert/strict');
 const { test } = require('./support.js');
 
 test('pending tasks keep the process alive, and an idle pool does not', async ({ program }) => {
-  const output = await program(`
+  const output = await program(
+    `
     import { Pool, run } from 'polypool';
     for (const isolation of ['process', 'thread']) new Pool({ isolation }).run(process.argv[2], 1).then(console.log);
-    run(process.argv[2], 1).then(console.log);`, 'program.mjs');
+    run(process.argv[2], 1).then(console.log);`,
+    'program.mjs',
+  );
   assert.deepEqual(output, ['1', '1', '1']);
 });
 
-test('inside worker_threads, each gets its own results from one global pool', async ({ program }) => {
+test('inside worker_threads, each gets its own results from one global pool', async ({
+  program,
+}) => {
   const output = await program(`
     const { Worker, isMainThread, threadId } = require('node:worker_threads');
     const { Pool, run, globalPool } = require('polypool');
@@ -48,17 +53,28 @@ test('a pool that nothing refers to closes', async ({ program }) => {
 test('under a bundler, the error says to mark it external', async ({ program }) => {
   const bundle = (options) =>
     require('esbuild').buildSync({
-      stdin: { contents: "require('polypool').run(process.argv[2], 'ok').then(console.log)", resolveDir: __dirname },
+      stdin: {
+        contents: "require('polypool').run(process.argv[2], 'ok').then(console.log)",
+        resolveDir: __dirname,
+      },
       alias: options.external ? {} : { polypool: require.resolve('polypool') },
-      bundle: true, platform: 'node', write: false, logLevel: 'error', ...options,
+      bundle: true,
+      platform: 'node',
+      write: false,
+      logLevel: 'error',
+      ...options,
     }).outputFiles[0].text;
   await assert.rejects(program(bundle({})), /Mark "polypool" as external/);
-  await assert.rejects(program(bundle({ format: 'esm' }), 'program.mjs'), /Mark "polypool" as external/);
+  await assert.rejects(
+    program(bundle({ format: 'esm' }), 'program.mjs'),
+    /Mark "polypool" as external/,
+  );
   assert.deepEqual(await program(bundle({ external: ['polypool'] })), ['ok']);
 });
 
 test('the chosen FFI layer is the one that is loaded', async () => {
-  const isLoaded = (name) => Object.keys(require.cache).some((file) => file.includes(`/node_modules/${name}/`));
+  const isLoaded = (name) =>
+    Object.keys(require.cache).some((file) => file.includes(`/node_modules/${name}/`));
   const usesKoffi = process.env.POLYPOOL_FFI !== 'ffi-napi';
   assert.deepEqual([isLoaded('koffi'), isLoaded('ffi-napi')], [usesKoffi, !usesKoffi]);
 });

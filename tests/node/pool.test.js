@@ -9,8 +9,15 @@ const { test, JS, PYTHON, LUA } = require('./support.js');
 for (const isolation of ['process', 'thread']) {
   test(`${isolation}: runs each language where it belongs`, async ({ newPool }) => {
     const pool = newPool({ isolation });
-    const pids = await Promise.all([pathToFileURL(JS), PYTHON, pathToFileURL(LUA).href].map((script) => pool.run(script, null, { name: 'pid' })));
-    assert.deepEqual(pids.map((pid) => pid === process.pid), [isolation === 'thread', false, false]);
+    const pids = await Promise.all(
+      [pathToFileURL(JS), PYTHON, pathToFileURL(LUA).href].map((script) =>
+        pool.run(script, null, { name: 'pid' }),
+      ),
+    );
+    assert.deepEqual(
+      pids.map((pid) => pid === process.pid),
+      [isolation === 'thread', false, false],
+    );
   });
 
   test(`${isolation}: a thrown error comes back as itself`, async ({ newPool, write }) => {
@@ -19,15 +26,25 @@ for (const isolation of ['process', 'thread']) {
     assert.ok(error instanceof RangeError);
     assert.deepEqual([error.message, error.detail], ['boom', 7]);
     assert.match(error.stack, /tasks\.js:\d+/);
-    const script = write('a.js', `class Custom extends TypeError {}
-      module.exports = async (raw) => { throw raw ?? Object.assign(new Custom('x', { cause: new Error('y') }), { at: new Set([1]) }); }`);
-    await assert.rejects(pool.run(script), (e) => e instanceof TypeError && e.name === 'Custom' && e.cause.message === 'y' && e.at.has(1));
+    const script = write(
+      'a.js',
+      `class Custom extends TypeError {}
+      module.exports = async (raw) => { throw raw ?? Object.assign(new Custom('x', { cause: new Error('y') }), { at: new Set([1]) }); }`,
+    );
+    await assert.rejects(
+      pool.run(script),
+      (e) =>
+        e instanceof TypeError && e.name === 'Custom' && e.cause.message === 'y' && e.at.has(1),
+    );
     assert.deepEqual(await pool.run(script, { code: 1 }).catch((thrown) => thrown), { code: 1 });
   });
 
   test(`${isolation}: an exit or an endless loop costs one task`, async ({ newPool, newGate }) => {
     const pool = newPool({ isolation, coreWorkers: 1, grace: 0 });
-    await assert.rejects(pool.run(JS, 3, { name: 'exit' }), { code: 'TP_WORKER_DIED', message: /code 3/ });
+    await assert.rejects(pool.run(JS, 3, { name: 'exit' }), {
+      code: 'TP_WORKER_DIED',
+      message: /code 3/,
+    });
     const [gate, controller] = [newGate(), new AbortController()];
     const endless = pool.run(JS, gate.path, { name: 'endless', signal: controller.signal });
     await gate.reached();
@@ -38,19 +55,28 @@ for (const isolation of ['process', 'thread']) {
 
   test(`${isolation}: overlapping tasks each have their own signal`, async ({ newPool, write }) => {
     const pool = newPool({ isolation, coreWorkers: 1, concurrency: 4, grace: null });
-    const script = write('a.js', `const { currentTask } = require('polypool'); const seen = [];
+    const script = write(
+      'a.js',
+      `const { currentTask } = require('polypool'); const seen = [];
       module.exports = async (id) => {
         if (!id) return seen;
         await null;
+        const aborted = require('events').once(currentTask().signal, 'abort');
         currentTask().progress(id);
-        await require('events').once(currentTask().signal, 'abort');
+        await aborted;
         seen.push(id);
-      }`);
+      }`,
+    );
     const tasks = ['a', 'b'].map((id) => {
       const controller = new AbortController();
       let result;
-      const started = new Promise((onProgress) => (result = pool.run(script, id, { signal: controller.signal, onProgress })));
-      return { started, stop: () => (controller.abort(), assert.rejects(result, { name: 'AbortError' })) };
+      const started = new Promise(
+        (onProgress) => (result = pool.run(script, id, { signal: controller.signal, onProgress })),
+      );
+      return {
+        started,
+        stop: () => (controller.abort(), assert.rejects(result, { name: 'AbortError' })),
+      };
     });
     assert.deepEqual(await Promise.all(tasks.map((task) => task.started)), ['a', 'b']);
     await tasks[1].stop();
@@ -59,7 +85,10 @@ for (const isolation of ['process', 'thread']) {
   });
 }
 
-test('a thread stuck in native code fails on time, and keeps its slot', async ({ newPool, newGate }) => {
+test('a thread stuck in native code fails on time, and keeps its slot', async ({
+  newPool,
+  newGate,
+}) => {
   const [pool, gate] = [newPool({ isolation: 'thread', coreWorkers: 1, grace: 0 }), newGate()];
   const controller = new AbortController();
   const stuck = pool.run(JS, gate.path, { name: 'subprocess', signal: controller.signal });
@@ -72,20 +101,31 @@ test('a thread stuck in native code fails on time, and keeps its slot', async ({
 });
 
 test("another language's error is a PoolError with a cause", async ({ newPool }) => {
-  const error = await newPool().run(PYTHON, 'boom', { name: 'fail' }).catch((error) => error);
+  const error = await newPool()
+    .run(PYTHON, 'boom', { name: 'fail' })
+    .catch((error) => error);
   assert.ok(error instanceof PoolError);
-  assert.deepEqual([error.code, error.cause.name, error.cause.detail], ['TP_SCRIPT_ERROR', 'ValueError', 7]);
+  assert.deepEqual(
+    [error.code, error.cause.name, error.cause.detail],
+    ['TP_SCRIPT_ERROR', 'ValueError', 7],
+  );
   assert.match(error.cause.stack, /tasks\.py", line/);
 });
 
 test('mistakes are refused by name', async ({ newPool }) => {
-  assert.throws(() => new Pool({ core_workers: 1 }), { code: 'TP_INVALID', message: /"coreWorkers"/ });
+  assert.throws(() => new Pool({ core_workers: 1 }), {
+    code: 'TP_INVALID',
+    message: /"coreWorkers"/,
+  });
   assert.throws(() => new Pool({ isolation: 'thread', shared: 'x' }), { code: 'TP_INVALID' });
   const pool = newPool();
   for (const options of [{ timeout: NaN }, { timout: 1 }, { signal: {} }, { onProgress: 1 }, 5]) {
     await assert.rejects(pool.run(LUA, 1, options), { code: 'TP_INVALID' });
   }
-  await assert.rejects(pool.run(() => 1), { code: 'TP_INVALID', message: /must be a path/ });
+  await assert.rejects(
+    pool.run(() => 1),
+    { code: 'TP_INVALID', message: /must be a path/ },
+  );
   await assert.rejects(pool.run(LUA, 1, { signal: AbortSignal.abort() }), { name: 'AbortError' });
   assert.equal(await pool.run(LUA, 1, { timeout: Infinity, name: undefined }), 1);
 });
@@ -120,7 +160,10 @@ test('AsyncLocalStorage is kept for results and progress', async ({ newPool }) =
 
 test('a progress callback that throws fails its task alone', async ({ newPool }) => {
   const pool = newPool();
-  await assert.rejects(pool.run(LUA, 3, { name: 'report', onProgress: () => assert.fail('mine') }), /mine/);
+  await assert.rejects(
+    pool.run(LUA, 3, { name: 'report', onProgress: () => assert.fail('mine') }),
+    /mine/,
+  );
   assert.equal(await pool.run(LUA, 1), 1);
 });
 

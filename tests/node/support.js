@@ -8,14 +8,19 @@ const nodeTest = require('node:test');
 const { promisify } = require('node:util');
 const { Pool } = require('polypool');
 
-const [JS, PYTHON, LUA] = ['js', 'py', 'lua'].map((extension) => path.join(__dirname, '..', 'scripts', `tasks.${extension}`));
+const [JS, PYTHON, LUA] = ['js', 'py', 'lua'].map((extension) =>
+  path.join(__dirname, '..', 'scripts', `tasks.${extension}`),
+);
 
 /** A test with a deadline, and with tools that clean up after it. */
 function test(name, body) {
   nodeTest(name, { timeout: 60_000 }, async () => {
     const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'polypool-test-'));
     const cleanUps = [];
-    const write = (file, text) => (fs.writeFileSync(path.join(directory, file), text), path.join(directory, file));
+    const write = (file, text) => (
+      fs.writeFileSync(path.join(directory, file), text),
+      path.join(directory, file)
+    );
     const tools = {
       directory,
       write,
@@ -35,7 +40,10 @@ function test(name, body) {
       },
       /** Runs a program to its end, and gives the words that it printed. */
       async program(source, file = 'program.js') {
-        const { stdout } = await promisify(execFile)(process.execPath, [write(file, source), JS], { timeout: 50_000, env: { ...process.env, NODE_TEST_CONTEXT: undefined } });
+        const { stdout } = await promisify(execFile)(process.execPath, [write(file, source), JS], {
+          timeout: 50_000,
+          env: { ...process.env, NODE_TEST_CONTEXT: undefined },
+        });
         return stdout.trim().split(/\s+/);
       },
     };

@@ -11,11 +11,34 @@ test('keeps all that v8.serialize keeps', async ({ newPool }) => {
   const holes = [1, 2, 3];
   delete holes[1];
   const samples = [
-    undefined, -0, [0, -0], NaN, 2 ** 53, 5n, -(2n ** 63n), 2n ** 64n - 1n, 2n ** 100n, 'a\ud800', '\ufeffx'.repeat(99),
-    { '\udc00': 1 }, { a: undefined }, JSON.parse('{"__proto__": {"a": 1}}'), { constructor: 1, toJSON: 2 },
-    holes, Object.assign([1], { extra: 2 }), new Date(5), /x/giu, new Map([[{ a: 1 }, new Set([2])]]),
-    new Float64Array([1.5]), new Uint8Array([1]), new ArrayBuffer(3), Buffer.from('abc'), { inside: Buffer.from('abc') },
-    Buffer.alloc(0), Array.from({ length: 500 }, (_, id) => ({ id, [`k${id % 90}`]: [id * 1e9, `${id}`] })), nested(500),
+    undefined,
+    -0,
+    [0, -0],
+    NaN,
+    2 ** 53,
+    5n,
+    -(2n ** 63n),
+    2n ** 64n - 1n,
+    2n ** 100n,
+    'a\ud800',
+    '\ufeffx'.repeat(99),
+    { '\udc00': 1 },
+    { a: undefined },
+    JSON.parse('{"__proto__": {"a": 1}}'),
+    { constructor: 1, toJSON: 2 },
+    holes,
+    Object.assign([1], { extra: 2 }),
+    new Date(5),
+    /x/giu,
+    new Map([[{ a: 1 }, new Set([2])]]),
+    new Float64Array([1.5]),
+    new Uint8Array([1]),
+    new ArrayBuffer(3),
+    Buffer.from('abc'),
+    { inside: Buffer.from('abc') },
+    Buffer.alloc(0),
+    Array.from({ length: 500 }, (_, id) => ({ id, [`k${id % 90}`]: [id * 1e9, `${id}`] })),
+    nested(500),
   ];
   for (const sample of samples) assert.deepEqual(await pool.run(JS, sample), sample);
 
@@ -29,7 +52,11 @@ test('keeps all that v8.serialize keeps', async ({ newPool }) => {
 test('a result never aliases a later one', async ({ newPool }) => {
   const pool = newPool();
   for (const size of [100, 1 << 20]) {
-    for (const [script, wrap] of [[JS, (b) => b], [JS, (b) => [b]], [LUA, (b) => [b]]]) {
+    for (const [script, wrap] of [
+      [JS, (b) => b],
+      [JS, (b) => [b]],
+      [LUA, (b) => [b]],
+    ]) {
       const first = await pool.run(script, wrap(Buffer.alloc(size, 1)));
       await pool.run(script, wrap(Buffer.alloc(size, 2)));
       assert.deepEqual(first, wrap(Buffer.alloc(size, 1)));

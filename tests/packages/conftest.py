@@ -2,6 +2,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from packages.user import ROOT, User, clean_environment
 
 

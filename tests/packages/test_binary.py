@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from packages.user import VERSION
 
 pytestmark = pytest.mark.timeout(1800)

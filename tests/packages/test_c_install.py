@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 import pytest
+
 from packages.user import VERSION
 
 pytestmark = pytest.mark.timeout(1800)

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from packages.user import VERSION
 
 pytestmark = pytest.mark.timeout(1800)

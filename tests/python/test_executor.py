@@ -42,7 +42,11 @@ def test_standard_tools_take_its_futures(pool, gate):
 
 def test_cancel_takes_only_an_unstarted_task(new_pool, gate):
     pool = new_pool(1)
-    running, queued, last = pool.options(name="hold").submit(LUA, gate.path), pool.submit(LUA), pool.submit(LUA)
+    running, queued, last = (
+        pool.options(name="hold").submit(LUA, gate.path),
+        pool.submit(LUA),
+        pool.submit(LUA),
+    )
     gate.reached()
     assert running.running() and not running.cancel()
     assert queued.cancel() and queued.cancelled() and queued.cancel()
@@ -55,7 +59,9 @@ def test_cancel_takes_only_an_unstarted_task(new_pool, gate):
 def test_asyncio(pool, gate):
     async def main():
         assert await asyncio.get_running_loop().run_in_executor(pool, pow, 2, 3) == 8
-        assert await asyncio.gather(pool.arun(JS, 1), pool.arun(LUA, {"a": 1, "b": 1}, name="add")) == [1, 2]
+        assert await asyncio.gather(
+            pool.arun(JS, 1), pool.arun(LUA, {"a": 1, "b": 1}, name="add")
+        ) == [1, 2]
         task = asyncio.create_task(pool.arun(LUA, gate.path, name="hold"))
         await asyncio.to_thread(gate.reached)
         task.cancel()

@@ -26,7 +26,9 @@ def test_a_death_fails_only_the_started_task(new_pool, script, gate):
     pool = new_pool(1)
     hold(pool, gate, script)
     names = [("exit", 3), ("add", {"a": 1, "b": 2}), ("segfault", None), ("add", {"a": 2, "b": 2})]
-    exited, three, crashed, four = [pool.options(name=name).submit(script, arg) for name, arg in names]
+    exited, three, crashed, four = [
+        pool.options(name=name).submit(script, arg) for name, arg in names
+    ]
     gate.open()
     assert (three.result(), four.result()) == (3, 4)
     assert isinstance(exited.exception(), BrokenExecutor)
@@ -102,7 +104,9 @@ def test_the_budget_holds_across_languages_and_restarts_nothing(new_pool, gates)
     third = pool.submit(LUA, 1)
     assert (pool.stats()["running"], pool.stats()["queued"], third.running()) == (2, 1, False)
     first.open(), second.open()
-    futures = [pool.options(name="pid").submit(script) for _ in range(50) for script in TASKS.values()]
+    futures = [
+        pool.options(name="pid").submit(script) for _ in range(50) for script in TASKS.values()
+    ]
     assert len({future.result() for future in futures}) <= 6
 
 
@@ -122,7 +126,9 @@ def test_it_grows_under_load_and_shrinks_to_nothing(new_pool, gates):
 def test_single_keeps_order_across_languages(new_pool):
     pool, finished = new_pool(preset="single"), []
     for number, script in enumerate([JS, LUA, PYTHON] * 10):
-        pool.submit(script, number).add_done_callback(lambda future: finished.append(future.result()))
+        pool.submit(script, number).add_done_callback(
+            lambda future: finished.append(future.result())
+        )
     pool.shutdown()
     assert finished == list(range(30))
 
@@ -130,7 +136,9 @@ def test_single_keeps_order_across_languages(new_pool):
 def test_priority_then_order(new_pool, gate):
     pool = new_pool(1)
     hold(pool, gate)
-    futures = [pool.options(name="count", priority=priority).submit(LUA) for priority in (0, 1, 0, 2, 1)]
+    futures = [
+        pool.options(name="count", priority=priority).submit(LUA) for priority in (0, 1, 0, 2, 1)
+    ]
     assert pool.stats()["queued"] == 5
     gate.open()
     assert [future.result() for future in futures] == [4, 2, 5, 1, 3]
@@ -169,7 +177,11 @@ def test_abort_refuses(full_pool):
 
 @pytest.mark.parametrize(
     "policy, outcomes",
-    [("not_discard", ["older", "newer"]), ("discard", ["older", "TP_DISCARDED"]), ("discard_oldest", ["TP_DISCARDED", "newer"])],
+    [
+        ("not_discard", ["older", "newer"]),
+        ("discard", ["older", "TP_DISCARDED"]),
+        ("discard_oldest", ["TP_DISCARDED", "newer"]),
+    ],
 )
 def test_policies_that_accept(full_pool, gate, policy, outcomes):
     pool, older = full_pool(policy)

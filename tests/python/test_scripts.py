@@ -38,7 +38,10 @@ def test_odd_names_a_bom_and_crlf(pool, write, extension):
     assert pool.run(write(f"a b/$(x);?#%20 'é😀\".{extension}", text), 4) == 8
 
 
-@pytest.mark.parametrize("extension, line", [("js", "/usr/bin/env node"), ("py", "/usr/bin/python3 -u"), ("lua", "/usr/bin/env lua5.4")])
+@pytest.mark.parametrize(
+    "extension, line",
+    [("js", "/usr/bin/env node"), ("py", "/usr/bin/python3 -u"), ("lua", "/usr/bin/env lua5.4")],
+)
 def test_the_language_comes_from_the_first_line_or_the_option(pool, write, extension, line):
     assert pool.run(write("tool", f"#!{line}\n{DOUBLE[extension]}"), 4) == 8
     plain = write("plain.txt", DOUBLE[extension])
@@ -54,10 +57,16 @@ def test_the_language_comes_from_the_first_line_or_the_option(pool, write, exten
         ("a.js", "module.exports = Promise.resolve((n) => n * 2)"),
         ("a.mjs", "const two = await Promise.resolve(2); export default (n) => n * two"),
         ("a.mjs", "export default Promise.resolve((n) => n * 2)"),
-        ("a.mjs", "import { currentTask } from 'polypool'; export default (n) => currentTask() && n * 2"),
+        (
+            "a.mjs",
+            "import { currentTask } from 'polypool'; export default (n) => currentTask() && n * 2",
+        ),
         ("a.js", "module.exports = (n) => polypool.currentTask() && n * 2"),
         ("a.py", "import asyncio\nasync def main(n):\n await asyncio.sleep(0)\n return n * 2"),
-        ("json.py", "import dataclasses\n@dataclasses.dataclass\nclass N: n: int\ndef main(n): return N(n * 2).n"),
+        (
+            "json.py",
+            "import dataclasses\n@dataclasses.dataclass\nclass N: n: int\ndef main(n): return N(n * 2).n",
+        ),
     ],
 )
 def test_ways_to_write_an_entry(pool, write, name, source):
@@ -72,7 +81,10 @@ def test_npm_packages_and_module_packages(pool, write):
 
 
 def test_timers_run_between_tasks(pool, write, gate):
-    script = write("a.js", "module.exports = (gate) => void setTimeout(() => require('fs').readFileSync(gate), 5)")
+    script = write(
+        "a.js",
+        "module.exports = (gate) => void setTimeout(() => require('fs').readFileSync(gate), 5)",
+    )
     assert pool.run(script, gate.path) is None
     gate.open()
 
@@ -118,7 +130,9 @@ def test_a_bad_script_fails_with_its_path_and_costs_no_worker(pool, write, name,
 
 def test_a_relative_path_follows_the_working_directory(pool, write, monkeypatch):
     for folder in ("first", "second"):
-        monkeypatch.chdir(write(f"{folder}/a.lua", f"return function() return '{folder}' end").parent)
+        monkeypatch.chdir(
+            write(f"{folder}/a.lua", f"return function() return '{folder}' end").parent
+        )
         assert pool.run("a.lua") == folder
 
 
@@ -130,7 +144,10 @@ def test_a_missing_or_broken_interpreter(new_private_pool):
 
 
 def test_an_uncaught_error_is_the_cause_of_the_death(pool, write):
-    script = write("a.js", "module.exports = () => new Promise(() => setTimeout(() => { throw new TypeError('late') }))")
+    script = write(
+        "a.js",
+        "module.exports = () => new Promise(() => setTimeout(() => { throw new TypeError('late') }))",
+    )
     with fails("TP_WORKER_DIED", "TypeError: late"):
         pool.run(script)
 
@@ -139,4 +156,6 @@ def test_other_hosts_use_the_active_virtual_environment(write, tmp_path, monkeyp
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "env"))
     script = write("a.py", "import sys\ndef main(_): return sys.prefix")
-    assert subprocess.check_output(["polypool", "run", "--raw", script], text=True).strip() == str(tmp_path / "env")
+    assert subprocess.check_output(["polypool", "run", "--raw", script], text=True).strip() == str(
+        tmp_path / "env"
+    )

@@ -25,12 +25,21 @@ def test_map_stops_at_the_first_failure_or_settles(new_pool):
     with pytest.raises(ValueError, match="not three"):
         next(results)
     outcomes = list(picky.options(settle=True).map(LUA, [2, 3, object(), 5]))
-    assert [o.error.code if o.error else o.value for o in outcomes] == [4, "TP_SCRIPT_ERROR", "TP_BAD_VALUE", 10]
+    assert [o.error.code if o.error else o.value for o in outcomes] == [
+        4,
+        "TP_SCRIPT_ERROR",
+        "TP_BAD_VALUE",
+        10,
+    ]
 
 
 def test_map_as_they_finish_and_leaving_cancels_the_rest(new_pool, gates):
     slow, quick = gates(), gates()
-    results = new_pool(2).options(name="hold", ordered=False, settle=True).map(LUA, [slow.path, quick.path])
+    results = (
+        new_pool(2)
+        .options(name="hold", ordered=False, settle=True)
+        .map(LUA, [slow.path, quick.path])
+    )
     slow.reached(), quick.open()
     assert next(results).position == 1
     results.close()
@@ -107,7 +116,9 @@ def test_ready_waits_for_preloading_and_reports_its_failure(new_pool, script):
 def test_workers_retire_with_a_backlog_and_lose_nothing(new_pool, script):
     by_count = list(new_pool(1, max_tasks_per_worker=3).options(name="count").map(script, range(7)))
     assert by_count == [1, 2, 3, 1, 2, 3, 1]
-    first, second, third, fourth = new_pool(1, retire_memory=150 << 20).options(name="hoard").map(script, [0, 160, 0, 0])
+    first, second, third, fourth = (
+        new_pool(1, retire_memory=150 << 20).options(name="hoard").map(script, [0, 160, 0, 0])
+    )
     assert first == second != third == fourth
 
 

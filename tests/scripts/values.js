@@ -16,9 +16,17 @@ const samples = {
   empties: { array: [], map: {} },
   nulls_inside: [null, { a: null }, null],
   awkward_keys: JSON.parse('{"__proto__": 1, "constructor": 2, "toJSON": 3, "": 4}'),
-  integer_keys: new Map([[1, 'a'], [2, 'b']]),
+  integer_keys: new Map([
+    [1, 'a'],
+    [2, 'b'],
+  ]),
   deep: Array.from({ length: 499 }).reduce((inner) => [inner], []),
-  typed_arrays: [new Float32Array([1.5, -2]), new Uint8Array([7]), new BigInt64Array([-3n]), new Int16Array(0)],
+  typed_arrays: [
+    new Float32Array([1.5, -2]),
+    new Uint8Array([7]),
+    new BigInt64Array([-3n]),
+    new Int16Array(0),
+  ],
   matrix: { data: new Int32Array([1, 2, 3, 4, 5, 6]), shape: [2, 3] },
 };
 

@@ -23,7 +23,12 @@ samples = {
     "awkward_keys": {"__proto__": 1, "constructor": 2, "toJSON": 3, "": 4},
     "integer_keys": {1: "a", 2: "b"},
     "deep": functools.reduce(lambda inner, _: [inner], range(499), []),
-    "typed_arrays": [np.array([1.5, -2], "f4"), np.array([7], "u1"), np.array([-3], "i8"), np.array([], "i2")],
+    "typed_arrays": [
+        np.array([1.5, -2], "f4"),
+        np.array([7], "u1"),
+        np.array([-3], "i8"),
+        np.array([], "i2"),
+    ],
     "matrix": np.array([[1, 4], [2, 5], [3, 6]], "i4").T,
 }
 

@@ -22,9 +22,16 @@ def test_run():
     assert cli("run", LUA) == (0, "null\n", "")
     assert cli("run", LUA, "-5") == (0, "-5\n", "")
     assert cli("run", LUA, "-", input=b'\xef\xbb\xbf{"a":\r\n[1]}\r\n') == (0, '{"a":[1]}\n', "")
-    assert cli("run", LUA, '"a b"', "--raw", "--timeout", "30", "--no-expansion") == (0, "a b\n", "")
+    assert cli("run", LUA, '"a b"', "--raw", "--timeout", "30", "--no-expansion") == (
+        0,
+        "a b\n",
+        "",
+    )
     assert cli("run", LUA, "2", "--name", "report", "--progress") == (0, '"done"\n', "1\n2\n")
-    assert cli("run", LUA, "--name", "setup_data", "--worker-data", '{"a":1}', "--preload", LUA)[1] == '{"a":1}\n'
+    assert (
+        cli("run", LUA, "--name", "setup_data", "--worker-data", '{"a":1}', "--preload", LUA)[1]
+        == '{"a":1}\n'
+    )
     status, items, _ = cli("run", LUA, "40", "--name", "numbers", "--stream")
     assert (status, items.split()) == (1, [str(n) for n in range(1, 41)])
 
@@ -49,11 +56,15 @@ def test_failures_go_to_stderr(arguments, status, message):
 
 @each_language
 def test_stdout_holds_only_results(script):
-    status, output, errors = cli("map", script, "--name", "chatter", "--core-workers", "1", input=b"1\n2\n")
+    status, output, errors = cli(
+        "map", script, "--name", "chatter", "--core-workers", "1", input=b"1\n2\n"
+    )
     assert (status, output, errors.count("x" * 99)) == (0, '""\n""\n', 3)
 
 
-@pytest.mark.parametrize("text", [b"1\n2\n", b"1\r\n2\r\n", b"\xef\xbb\xbf1\n2", b"\n1\n \t\r\n\n2\n\n"])
+@pytest.mark.parametrize(
+    "text", [b"1\n2\n", b"1\r\n2\r\n", b"\xef\xbb\xbf1\n2", b"\n1\n \t\r\n\n2\n\n"]
+)
 def test_map_reads_files_as_people_save_them(text, tmp_path):
     (tmp_path / "in put.jsonl").write_bytes(text)
     assert cli("map", LUA, tmp_path / "in put.jsonl") == (0, "1\n2\n", "")
@@ -63,15 +74,23 @@ def test_map_reads_files_as_people_save_them(text, tmp_path):
 def test_map_takes_null_separated_names():
     assert cli("map", LUA, "-0", input=b"a\nb\r\0 \0c") == (0, '"a\\nb\\r"\n" "\n"c"\n', "")
     assert cli("map", LUA, "--lines", "--raw", input='é "x"\n'.encode()) == (0, 'é "x"\n', "")
-    assert "line 2: TP_BAD_VALUE: the line is not UTF-8" in cli("map", LUA, "--lines", input=b"a\n\xff\n")[2]
+    assert (
+        "line 2: TP_BAD_VALUE: the line is not UTF-8"
+        in cli("map", LUA, "--lines", input=b"a\n\xff\n")[2]
+    )
 
 
 def test_map_stops_at_the_first_failure_or_keeps_going():
     status, output, errors = cli("map", LUA, "--name", "picky", input=b"1\n\n2\n3\n4\n")
-    assert (status, output) == (1, "2\n4\n") and errors.startswith("polypool: line 4: TP_SCRIPT_ERROR")
+    assert (status, output) == (1, "2\n4\n") and errors.startswith(
+        "polypool: line 4: TP_SCRIPT_ERROR"
+    )
     status, output, _ = cli("map", LUA, "--name", "picky", "--keep-going", input=b"3\n{\n4\n")
     first, second, third = map(json.loads, output.splitlines())
-    assert first == {"line": 1, "error": {"code": "TP_SCRIPT_ERROR", "message": "not three", "type": "RangeError"}}
+    assert first == {
+        "line": 1,
+        "error": {"code": "TP_SCRIPT_ERROR", "message": "not three", "type": "RangeError"},
+    }
     assert (status, second["error"]["code"], third) == (1, "TP_BAD_VALUE", {"line": 3, "value": 8})
 
 

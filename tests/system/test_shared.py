@@ -199,7 +199,10 @@ def test_a_forked_client_reconnects(spawn):
         if os.fork():
             os.wait()
         print(pool.options(name="count").submit(sys.argv[1]).result())"""
-    assert spawn(sys.executable, "-W", "ignore", "-c", source, LUA).communicate() == ("1\n2\n3\n", "")
+    assert spawn(sys.executable, "-W", "ignore", "-c", source, LUA).communicate() == (
+        "1\n2\n3\n",
+        "",
+    )
 
 
 @pytest.mark.parametrize("name", ["", "../out", "a/b", ".hidden", "-flag", "x" * 49])

@@ -45,7 +45,9 @@ INTERPRETERS = {"js": "node", "py": sys.executable, "lua": "lua5.4"}
 @pytest.mark.parametrize("language", INTERPRETERS)
 def test_between_languages(host, language):
     command = [INTERPRETERS[host], FOLDER / f"values.{host}", SCRIPTS / f"values.{language}"]
-    outcomes = dict(line.split() for line in subprocess.check_output(command, text=True).splitlines())
+    outcomes = dict(
+        line.split() for line in subprocess.check_output(command, text=True).splitlines()
+    )
     expected = dict.fromkeys(SAMPLES.keys() - NOT_IN_LUA, "ok")
     if (host, language) != ("lua", "lua"):
         expected |= dict.fromkeys(NOT_IN_LUA, "TP_BAD_VALUE" if "lua" in (host, language) else "ok")
@@ -68,12 +70,29 @@ def test_as_json(spawn, host, language):
 
 def test_pythons_conversions_and_refusals(new_private_pool):
     pool = new_private_pool(1)
-    converted = [(1, 2), bytearray(b"a"), memoryview(b"b"), np.int16(3), np.float32(0.5), np.bool_(True), 2.0]
+    converted = [
+        (1, 2),
+        bytearray(b"a"),
+        memoryview(b"b"),
+        np.int16(3),
+        np.float32(0.5),
+        np.bool_(True),
+        2.0,
+    ]
     assert repr(pool.run(LUA, converted)) == repr([[1, 2], b"a", b"b", 3, 0.5, True, 2.0])
     assert repr(pool.run(JS, np.array([1, 2], ">i4")[::-1])) == repr(np.array([2, 1], "i4"))
     loop = []
     loop.append(loop)
-    for unfit in [{1}, 2**64, datetime(2020, 1, 1), Decimal(1), "\ud800", np.array([True]), len, loop]:
+    for unfit in [
+        {1},
+        2**64,
+        datetime(2020, 1, 1),
+        Decimal(1),
+        "\ud800",
+        np.array([True]),
+        len,
+        loop,
+    ]:
         with fails("TP_BAD_VALUE", r"^arg\.items\[1\]"):
             pool.run(JS, {"items": [0, unfit]})
     for script in SCRIPTS.glob("tasks.*"):

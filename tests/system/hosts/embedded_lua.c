@@ -2,8 +2,8 @@
 #include <lauxlib.h>
 #include <lualib.h>
 
-long long run_lua(const char *source, const char *argument) {
-  lua_State *state = luaL_newstate();
+long long run_lua(const char* source, const char* argument) {
+  lua_State* state = luaL_newstate();
   luaL_openlibs(state);
   luaL_loadstring(state, source);
   lua_pushstring(state, argument);

@@ -1,0 +1,2 @@
+add_executable(bench_c c/measure.c)
+target_link_libraries(bench_c PRIVATE polypool)

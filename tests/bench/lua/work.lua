@@ -1,0 +1,1 @@
+return function(arg) return arg.a + arg.b end

@@ -1,0 +1,3 @@
+const work = require('./work.js');
+
+process.on('message', (args) => process.send(args.map(work)));

@@ -1,0 +1,67 @@
+// Each starts two workers, and gives `run`, which makes one task of one call.
+const { spawn } = require('node:child_process');
+const path = require('node:path');
+const { createInterface } = require('node:readline');
+
+const file = (name) => path.join(__dirname, name);
+const TWO = { minThreads: 2, maxThreads: 2, filename: file('work.js') };
+
+function polypool(script, options) {
+  const pool = new (require('polypool').Pool)({ coreWorkers: 2, ...options });
+  return { run: (arg) => pool.run(script, arg), pids: () => pool.stats().pids };
+}
+
+function piscina(options) {
+  const pool = new (require('piscina'))({ ...TWO, ...options });
+  return { run: (arg) => pool.run(arg) };
+}
+
+async function tinypool(options) {
+  const pool = new (await import('tinypool')).Tinypool({ ...TWO, ...options });
+  return { run: (arg) => pool.run(arg) };
+}
+
+module.exports = {
+  polypool: () => polypool(file('work.js')),
+  'polypool threads': () => polypool(file('work.js'), { isolation: 'thread' }),
+  'polypool shared': () => polypool(file('work.js'), { shared: 'bench' }),
+  'polypool to Python': () => polypool(file('../python/work.py')),
+
+  Piscina: () => piscina(),
+  'Piscina pipelined': () => piscina({ concurrentTasksPerWorker: 128 }),
+  tinypool: () => tinypool(),
+  'tinypool pipelined': () => tinypool({ concurrentTasksPerWorker: 128 }),
+  poolifier() {
+    const pool = new (require('poolifier').FixedThreadPool)(2, file('poolifier-worker.js'), {
+      enableEvents: false,
+    });
+    return { run: (arg) => pool.execute(arg) };
+  },
+  workerpool() {
+    const pool = require('workerpool').pool(file('workerpool-worker.js'), {
+      minWorkers: 2,
+      maxWorkers: 2,
+    });
+    return { run: (arg) => pool.exec('work', [arg]) };
+  },
+
+  'JSON lines'() {
+    const children = [0, 1].map(() => {
+      const { stdin, stdout } = spawn('python3', [file('../python/json_lines.py')], {
+        stdio: ['pipe', 'pipe', 'inherit'],
+      });
+      const waiting = [];
+      createInterface({ input: stdout }).on('line', (line) => waiting.shift()(JSON.parse(line)));
+      return { stdin, waiting };
+    });
+    const run = (arg) =>
+      new Promise((resolve) => {
+        const { stdin, waiting } =
+          children[+(children[1].waiting.length < children[0].waiting.length)];
+        waiting.push(resolve);
+        if (!stdin.writableCorked) (stdin.cork(), process.nextTick(() => stdin.uncork()));
+        stdin.write(`${JSON.stringify(arg)}\n`);
+      });
+    return { run };
+  },
+};

@@ -1,0 +1,1 @@
+module.exports = new (require('poolifier').ThreadWorker)(require('./work.js'));

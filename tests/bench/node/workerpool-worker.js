@@ -1,0 +1,1 @@
+require('workerpool').worker({ work: require('./work.js') });

@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2154
+# ./dev bench [--rounds N] [--write] [GROUP...]
+
+need_to_test
+need_python bench
+need_node tests/bench
+build_release -DPOLYPOOL_TESTS=ON
+XDG_RUNTIME_DIR=$(mktemp -d)
+export XDG_RUNTIME_DIR
+trap 'rm -rf "$XDG_RUNTIME_DIR"' EXIT
+see_built_tree
+# No contender should pay for the hook that serves `import`.
+unset NODE_OPTIONS
+PATH=$venv/bin:$PATH "$venv/bin/python" tests/bench/main.py "$@"
