@@ -14,7 +14,8 @@ int polypool_decode(lua_State* L);
 // from_json(text): as decode.
 int polypool_from_json(lua_State* L);
 
-// marks(): null, then the metatables of arrays, bytes, timestamps and maps. Call it before the others.
+// marks(): null, then the metatables of arrays, bytes, timestamps and maps. Call it before the
+// others.
 int polypool_marks(lua_State* L);
 
 // now_ms(): a steady clock, which Lua lacks.

@@ -4,7 +4,11 @@
 const { pathToFileURL } = require('node:url');
 
 // The last comes from an ES module that `require` could load, but for what it imports.
-const NEEDS_IMPORT = new Set(['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE', 'ERR_MODULE_NOT_FOUND']);
+const NEEDS_IMPORT = new Set([
+  'ERR_REQUIRE_ESM',
+  'ERR_REQUIRE_ASYNC_MODULE',
+  'ERR_MODULE_NOT_FOUND',
+]);
 const HOOKS = new Set(['__setup__', '__teardown__']);
 
 /**

@@ -23,7 +23,6 @@ async function timed(title, options) {
   const pool = new Pool({ ...options, preload: scripts });
   await pool.ready();
   const start = performance.now();
-  /** @type {number[]} */
   const lengths = await Promise.all(files.map(({ bytes }, i) => pool.run(scripts[i % 3], bytes)));
   const seconds = (performance.now() - start) / 1000;
   console.log(`${title.padEnd(10)} ${seconds.toFixed(2)} s  ${pool.stats().slots} at a time`);

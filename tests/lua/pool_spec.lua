@@ -160,7 +160,8 @@ describe("polypool", function()
   end)
 
   it("runs Lua in the caller when the pool is full", function()
-    local pool <close> = polypool.new { core_workers = 1, max_work = 1, discard_policy = "caller_run", preload = { LUA } }
+    local options = { core_workers = 1, max_work = 1, discard_policy = "caller_run", preload = { LUA } }
+    local pool <close> = polypool.new(options)
     assert.is_true(pool:ready())
     local gate = new_gate()
     pool:submit(LUA, gate.path, { name = "hold" })
