@@ -139,7 +139,7 @@ def test_a_relative_path_follows_the_working_directory(pool, write, monkeypatch)
 def test_a_missing_or_broken_interpreter(new_private_pool):
     with fails("TP_LOAD_FAILED", 'cannot find the python interpreter "absent"'):
         new_private_pool(runtimes={"python": {"command": "absent"}}).run(PYTHON)
-    with fails("TP_LOAD_FAILED", "unknown option --absent"):
+    with fails("TP_LOAD_FAILED", "[Uu]nknown option:? --absent"):
         new_private_pool(runtimes={"python": {"arguments": ["--absent"]}}).run(PYTHON)
 
 
