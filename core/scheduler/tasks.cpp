@@ -263,7 +263,9 @@ void Scheduler::watch_deadlines(Task& task) {
   const Rules& rules = *task.rules;
   Nanos deadline = task.claimed ? kNever : after(task.submitted, rules.queue_timeout);
   if (task.place == Place::Worker) {
-    deadline = std::min(deadline, after(std::min(task.started, now_), rules.timeout));
+    // Even a timeout of zero looks again only in the next round, or this one would never end.
+    const Nanos timeout = std::max(rules.timeout, Nanos(1));
+    deadline = std::min(deadline, after(std::min(task.started, now_), timeout));
   }
   set_timer(task, deadline);
 }

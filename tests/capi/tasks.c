@@ -67,6 +67,14 @@ TEST_POOLS(a_queue_timeout_ends_only_a_task_that_waits) {
   tp_destroy(pool);
 }
 
+TEST_POOLS(limits_of_zero_end_a_task) {
+  tp_pool* pool = create("'max_idle_time_ms':0");
+  const char* members = "'name':'stubborn','timeout_ms':0,'grace_ms':0";
+  expect_failure(submit_with(pool, PROBE, members, "0"), TP_TIMEOUT, "timeout of 0 ms");
+  expect_working(pool);
+  tp_destroy(pool);
+}
+
 TEST_POOLS(a_killed_worker_costs_only_its_running_task) {
   tp_pool* pool = create("'max_workers':1");
   tp_task* running = submit(pool, PROBE, "gate", "0");
