@@ -25,7 +25,7 @@ run_sanitized() {
   reports=$(mktemp -d)
   local options=log_path=$reports/report:external_symbolizer_path=/usr/bin/llvm-symbolizer-16
   env -u LD_LIBRARY_PATH ASAN_OPTIONS="$options:handle_segv=2" UBSAN_OPTIONS="$options:print_stacktrace=1" \
-    TSAN_OPTIONS="$options:die_after_fork=0" "$@" || status=$?
+    TSAN_OPTIONS="$options:die_after_fork=0:atexit_sleep_ms=0" "$@" || status=$?
   if [[ $(ls "$reports") ]]; then
     cat "$reports"/* >&2
     status=1
