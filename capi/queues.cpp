@@ -170,6 +170,7 @@ int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t cap
     std::memcpy(static_cast<char*>(buffer) + used, &packed, sizeof packed);
     used += sizeof packed;
     if (used + packed.size > capacity) break;
+    os::expect_write(static_cast<char*>(buffer) + used, packed.size);
     outcome.data.copy(static_cast<char*>(buffer) + used, packed.size);
     used += (uint64_t{packed.size} + 7) / 8 * 8;
   }

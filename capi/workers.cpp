@@ -74,6 +74,7 @@ int32_t tp_worker_pack(tp_worker* worker, void* buffer, uint64_t capacity) {
                          claim.flags, claim.format, 0};
   std::memcpy(buffer, &packed, sizeof packed);
   if (packed.size > capacity - sizeof packed) return 0;
+  os::expect_write(buffer, packed.size);
   claim.argument.copy(static_cast<char*>(buffer) + sizeof packed, packed.size);
   return 1;
 }

@@ -57,7 +57,7 @@ bool Link::offer(Job& job) {
                                           (script.options.progress ? kReports : 0));
   const auto position = channel_.write(
       {.type = kTask, .format = job.format, .flags = flags, .entry = entry, .seat = number},
-      job.argument);
+      job.payload());
   if (!position) return false;
   free_seats_.pop_back();
   seats_[number] = &job;

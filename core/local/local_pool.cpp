@@ -125,7 +125,7 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   }
   try {
     hand_out();
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     supervisor_->wake();  // the task stays accepted, and the supervisor tries again
   }
 

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <memory>
+
 #include "base/error.hpp"
 
 namespace polypool::os {
@@ -39,6 +41,13 @@ size_t file_size_limit() {
 void release_pages(int fd, size_t offset, size_t size) {
   fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
             static_cast<off_t>(size));
+}
+
+void expect_write(void* data, size_t size) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (size >= 2 * kHugePage && std::align(kHugePage, kHugePage, data, size)) {
+    madvise(data, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
 }
 
 Mapping::Mapping(int fd, size_t offset, size_t size) : size_(size) {

@@ -1,4 +1,4 @@
-// Anonymous shared memory.
+// Anonymous shared memory, and large copies.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,10 @@ size_t file_size_limit();
 
 // Gives the pages of a range back to the system. They read as zeros afterwards.
 void release_pages(int fd, size_t offset, size_t size);
+
+// Call it before filling private memory. Most of the cost of copying megabytes into fresh memory is
+// page faults, and huge pages spare nearly all of them.
+void expect_write(void* data, size_t size);
 
 // Not inherited by a forked child.
 class Mapping {

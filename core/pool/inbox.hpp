@@ -14,10 +14,26 @@ namespace polypool {
 
 struct Inbox;
 
+// An empty string that can take `size` bytes quickly.
+inline std::string room_for(size_t size) {
+  std::string room;
+  room.reserve(size);
+  os::expect_write(room.data(), size);
+  return room;
+}
+
 struct Job : sched::Task {
+  // While it is being submitted, the argument is still the caller's. If a worker can take it at
+  // once, the copy that is kept for a second offer is made while that worker already runs.
+  std::string_view payload() const { return borrowed ? *borrowed : argument; }
+  void keep_argument() {
+    if (borrowed) argument.assign(*std::exchange(borrowed, nullptr));
+  }
+
   std::shared_ptr<const Script> script;
   Inbox* inbox = nullptr;  // null once it has ended, or was detached
   uint64_t tag = 0;
+  const std::string_view* borrowed = nullptr;
   std::string argument;
   uint64_t position = 0;  // of its frame
   uint16_t seat = 0;
@@ -38,7 +54,9 @@ struct Event {
 // A payload that there is no memory for fails its task, not its sender.
 inline Outcome copy_payload(channel::Channel& channel, const channel::Header& header) {
   try {
-    return {header.status, header.format, std::string(channel.payload())};
+    Outcome outcome{header.status, header.format, room_for(header.size)};
+    outcome.data.assign(channel.payload());
+    return outcome;
   } catch (const std::exception&) {
     return failure(current_error());
   }

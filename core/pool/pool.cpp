@@ -31,7 +31,8 @@ tp_status Pool::submit(Inbox& inbox, std::shared_ptr<const Script> script, uint6
   require_size("arg", data.size(), sizing().max_value_size);
   auto job = std::make_unique<Job>();
   const bool is_json = format == TP_FORMAT_JSON;
-  job->argument = is_json ? json_to_msgpack(data, "arg") : std::string(data);
+  job->argument = is_json ? json_to_msgpack(data, "arg") : room_for(data.size());
+  job->borrowed = is_json ? nullptr : &data;
   require_size("arg", job->argument.size(), sizing().max_value_size);
   job->format = is_json ? TP_FORMAT_MSGPACK : format;
   job->script = std::move(script);
@@ -44,7 +45,9 @@ tp_status Pool::submit(Inbox& inbox, std::shared_ptr<const Script> script, uint6
   }
   if (inbox.polls) set_on_descriptor(inbox, false);
   try {
-    return accept(lock, std::move(job));
+    const tp_status status = accept(lock, std::move(job));
+    if (Job* accepted = find(inbox, tag)) accepted->keep_argument();
+    return status;
   } catch (const std::exception&) {
     inbox.jobs.erase(tag);
     throw;

@@ -157,6 +157,7 @@ tp_status RemotePool::accept(Lock& lock, std::unique_ptr<Job> owned) {
   if (closing_) throw closed_error();
   Wire& wire = connect();
   Job& job = *owned;
+  job.keep_argument();
   const Script& script = *job.script;
   const auto entry = static_cast<uint32_t>(script.number % kEntries);
   if (connection_->defined[entry] != script.number) {
