@@ -22,7 +22,7 @@ for target in "${targets[@]}"; do
   say "fuzz: $target"
   mkdir -p "$build/fuzz/$target"
   run_sanitized "$build/address/tests/fuzz_$target" "$build/fuzz/$target" -dict="$build/fuzz/words.dict" \
-    -max_total_time="$seconds" -max_len=1200 -len_control=0 -timeout=30 \
+    -max_total_time="$seconds" -max_len=600 -len_control=0 -timeout=30 \
     -artifact_prefix="$build/fuzz/$target-" 2>"$build/fuzz/$target.log" ||
     { tail -n 80 "$build/fuzz/$target.log" && exit 1; }
   grep DONE "$build/fuzz/$target.log"

@@ -11,6 +11,11 @@ using fuzz::require;
 
 namespace {
 
+constexpr std::array kOptions = {
+    R"({"language":"js"})", R"({"language":"js","stream":true,"progress":true})",
+    R"({"language":"js","timeout_ms":0,"grace_ms":0})", R"({"language":"js","key":1})",
+    R"({"language":"js","priority":1,"retries":1})"};
+
 // Under thread isolation a pool starts no process, and leaves its worker's memory here.
 os::Fd find_memory() {
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
@@ -53,11 +58,9 @@ class Game {
 
  private:
   void submit(uint8_t choice) {
-    constexpr std::array kOptions = {
-        R"({"language":"js"})", R"({"language":"js","stream":true,"progress":true})",
-        R"({"language":"js","timeout_ms":0,"grace_ms":0})", R"({"language":"js","key":1})",
-        R"({"language":"js","priority":1,"retries":1})"};
-    const auto script = pool_.prepare(PROBE_SCRIPT, kOptions.at(choice % kOptions.size()));
+    choice %= kOptions.size();
+    auto& script = scripts_.at(choice);
+    if (!script) script = pool_.prepare(PROBE_SCRIPT, kOptions.at(choice));
     pool_.submit(inbox_, script, ended_.size(), TP_FORMAT_MSGPACK, kNil);
     ended_.push_back(false);
   }
@@ -83,6 +86,7 @@ class Game {
   local::LocalPool pool_{Profile(R"({"spelling":"node","isolation":"thread","maxWorkers":1,
       "concurrency":2,"runtimes":{"js":{"command":")" PROBE_RUNNER R"("}}})",
                                  {})};
+  std::array<std::shared_ptr<const Script>, kOptions.size()> scripts_;
   std::optional<Channel> worker_;
   std::vector<Event> batch_;
   std::vector<bool> ended_;
