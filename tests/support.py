@@ -61,9 +61,10 @@ def eventually(condition):
 
 
 def wait_for_exit(pid):
-    try:
-        descriptor = os.pidfd_open(pid)
-    except ProcessLookupError:
-        return
-    select.select([descriptor], [], [])
-    os.close(descriptor)
+    def has_ended():
+        try:
+            return "(zombie)" in Path(f"/proc/{pid}/status").read_text()
+        except OSError:
+            return True
+
+    eventually(has_ended)

@@ -11,8 +11,12 @@ Task.__index = Task
 ---@param timeout_ms number?
 ---@return any, polypool.Error?
 function Task:wait(timeout_ms)
-  if self.done or self.queue:wait_until(rawget, timeout_ms, self, "done") then return self.value, self.err end
-  return nil, errors.new(c.TP_PENDING, "the task has not finished")
+  if not (self.done or self.queue:wait_until(rawget, timeout_ms, self, "done")) then
+    return nil, errors.new(c.TP_PENDING, "the task has not finished")
+  end
+  local value = self.value
+  if value == nil and self.err then return nil, self.err end
+  return value
 end
 
 --- Stops the task, even if it runs. False if it had ended.
