@@ -9,6 +9,6 @@ XDG_RUNTIME_DIR=$(mktemp -d)
 export XDG_RUNTIME_DIR
 trap 'rm -rf "$XDG_RUNTIME_DIR"' EXIT
 see_built_tree
-# No contender should pay for the hook that serves `import`.
-unset NODE_OPTIONS
+# Each of these slows the start of every Node process, whichever contender starts it.
+unset NODE_OPTIONS NODE_EXTRA_CA_CERTS
 PATH=$venv/bin:$PATH "$venv/bin/python" tests/bench/main.py "$@"

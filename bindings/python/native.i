@@ -45,5 +45,6 @@
 namespace polypool::python {
 PyObject *pack(PyObject *value, PyObject *convert, int64_t limit);
 PyObject *unpack(PyObject *data, PyObject *revive);
+PyObject *copy(PyObject *data);
 int survey(PyObject *value);
 }

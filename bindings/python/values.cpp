@@ -1,5 +1,7 @@
 #include "values.hpp"
 
+#include <sys/mman.h>
+
 #include <memory>
 
 #include "codec.hpp"
@@ -149,6 +151,18 @@ class Packer {
   codec::Writer out_;
 };
 
+// Huge pages spare most of the page faults, as they do for numpy's arrays.
+Owned build_bytes(std::string_view data) {
+  constexpr size_t kHugePage = 2 << 20;
+  Owned bytes = made(PyBytes_FromStringAndSize(nullptr, std::ssize(data)));
+  void* start = PyBytes_AsString(bytes.get());
+  if (size_t size = data.size(); size >= 2 * kHugePage && std::align(kHugePage, 1, start, size)) {
+    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+  data.copy(PyBytes_AsString(bytes.get()), data.size());
+  return bytes;
+}
+
 Owned build(const msgpack::object& value, PyObject* revive);
 
 Owned build_list(const msgpack::object& array, PyObject* revive) {
@@ -192,7 +206,7 @@ Owned build(const msgpack::object& value, PyObject* revive) {
     case type::FLOAT32:
     case type::FLOAT64: return made(PyFloat_FromDouble(value.via.f64));
     case type::STR: return made(PyUnicode_FromStringAndSize(value.via.str.ptr, value.via.str.size));
-    case type::BIN: return made(PyBytes_FromStringAndSize(value.via.bin.ptr, value.via.bin.size));
+    case type::BIN: return build_bytes({value.via.bin.ptr, value.via.bin.size});
     case type::ARRAY: return build_list(value, revive);
     case type::MAP: return build_dict(value, revive);
     case type::EXT: break;
@@ -241,6 +255,12 @@ PyObject* unpack(PyObject* data, PyObject* revive) {
   Buffer buffer;
   if (!buffer.borrow(data)) return nullptr;
   return guarded([&] { return build(codec::Parsed(buffer.bytes()).root, revive); });
+}
+
+PyObject* copy(PyObject* data) {
+  Buffer buffer;
+  if (!buffer.borrow(data)) return nullptr;
+  return guarded([&] { return build_bytes(buffer.bytes()); });
 }
 
 int survey(PyObject* value) {

@@ -16,6 +16,9 @@ PyObject* pack(PyObject* value, PyObject* convert, int64_t limit);
 // `revive` is given the code and the borrowed payload of each extension.
 PyObject* unpack(PyObject* data, PyObject* revive);
 
+// As bytes(data), but several times faster for megabytes.
+PyObject* copy(PyObject* data);
+
 // 0 if the value holds only built-in data, which plain pickle keeps; 1 if it holds more; 2 if it
 // is too deep or has a cycle.
 int survey(PyObject* value);

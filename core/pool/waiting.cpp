@@ -79,6 +79,7 @@ void Pool::drain(Inbox& inbox, int64_t timeout_ms, std::vector<Event>& batch) {
     inbox.rung = false;
   }
   batch.swap(inbox.events);
+  spinner.served(batch.size());
 }
 
 void Pool::poll(Inbox& inbox, bool about_to_sleep, std::vector<Event>& batch) {

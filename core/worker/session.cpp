@@ -32,7 +32,7 @@ Session::Session(Invitation invitation)
 
 int32_t Session::next(int64_t timeout_ms) {
   int32_t found = look();
-  if (found != TP_NEXT_NOTHING || timeout_ms == 0) return found;
+  if (found != TP_NEXT_NOTHING || timeout_ms == 0) return spinner_.served(1), found;
   const auto finds_something = [&] { return (found = look()) != TP_NEXT_NOTHING; };
   const bool can_take = (std::lock_guard(mutex_), !is_full());
   if (can_take && spinner_.spin(finds_something)) return found;

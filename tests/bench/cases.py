@@ -119,8 +119,10 @@ ROWS = [
     python("submit, callable", "submit", "k/s", 3, "polypool callable"),
     python("latency of run", "latency", "µs", 8),
     python("latency of submit", "future latency", "µs"),
-    python("echo of 16 MiB, bytes", "bytes", "ms", 4, "polypool callable"),
-    python("echo of 16 MiB, numpy", "numpy", "ms", 4, "polypool callable"),
+    python("echo of 16 MiB of bytes, script", "bytes", "ms", 4),
+    python("echo of 16 MiB of bytes, callable", "bytes", "ms", 4, "polypool callable"),
+    python("echo of 16 MiB of numpy, script", "numpy", "ms", 4),
+    python("echo of 16 MiB of numpy, callable", "numpy", "ms", 4, "polypool callable"),
     Row("Lua throughput", "lua", "throughput", "k/s", ["luv"], 0.5),
     Row("Lua latency", "lua", "latency", "µs", ["luv"], 10),
 ]

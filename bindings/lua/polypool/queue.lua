@@ -96,7 +96,7 @@ end
 ---@return polypool.Task
 function Queue:submit(path, arg, options)
   local tag = self.free_tag
-  local task = setmetatable({ queue = self, tag = tag, done = false, value = nil }, Task)
+  local task = setmetatable({ queue = self, tag = tag, done = false, value = false }, Task)
   local script = options == nil and self.scripts[path]
   if not script then
     local err
@@ -137,25 +137,20 @@ end
 ---@return integer events
 function Queue:step(timeout_ms)
   if self.next >= self.count then self.count, self.next = c.tp_queue_drain(self.handle, timeout_ms), 0 end
-  local events = self.count - self.next
+  local events, tasks = self.count - self.next, self.tasks
   while self.next < self.count do
-    local _, tag, event, status, _, data = read_event(self.handle, self.next)
-    self.next = self.next + 1
-    local task = self.tasks[tag]
-    local value, err
-    if status == OK then
-      value, err = decode(data)
-      err = err and errors.new(c.TP_BAD_VALUE, "result" .. err)
-    else
-      err = errors.decode(status, data)
-    end
-    if event == RESULT then
-      self.tasks[tag], self.free_tag = self.free_tag, tag
-    elseif err then
-      task:cancel()
-    end
-    if not task.done then
-      if event == RESULT or err then finish(task, value, err) else on_message(task, event, value) end
+    local index = self.next
+    self.next = index + 1
+    local _, tag, event, status, _, data = read_event(self.handle, index)
+    local task = tasks[tag]
+    if event == RESULT then tasks[tag], self.free_tag = self.free_tag, tag end
+    local value, why = decode(data)
+    if status ~= OK or why then
+      if event ~= RESULT then task:cancel() end
+      local err = status ~= OK and errors.decode(status, data) or errors.new(c.TP_BAD_VALUE, "result" .. why)
+      if not task.done then finish(task, nil, err) end
+    elseif not task.done then
+      if event == RESULT then finish(task, value) else on_message(task, event, value) end
     end
   end
   return events

@@ -75,14 +75,15 @@ class Collector:
         self.cancelling = threading.RLock()
         self._pending: dict[int, Future[Any]] = {}
         self._tags = itertools.count(1)
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self._thread: threading.Thread | None = None
         collectors.add(self)
 
     def expect(self, on_progress: Callable[[Any], object] | None) -> Future[Any]:
         """A future for a task that is about to be submitted with its tag."""
         future: Future[Any] = Future(self, next(self._tags), on_progress)
-        with self._changed:
+        with self._lock:
             if self._thread is None:
                 thread = threading.Thread(target=self._collect, name="polypool", daemon=True)
                 thread.start()

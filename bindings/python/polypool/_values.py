@@ -17,6 +17,7 @@ _BYTES = _PICKLE + 1
 # A length and a label, then a pickle. The label holds the sender's sys.path, and for a call
 # perhaps its function; a worker reads each label once.
 _LABELLED = _PICKLE + 2
+_LABELLED_BYTES = _PICKLE + 3  # then a call's one argument
 
 _BUILT_IN, _RICH, _TOO_DEEP_OR_CYCLIC = range(3)
 
@@ -139,7 +140,12 @@ def encode(value: object, native: bool, name: str, limit: int) -> Payload:
     if type(value) is bytes:
         return _BYTES, value
     survey = c.survey(value)
-    if survey == _BUILT_IN or name != "arg":
+    if survey == _BUILT_IN:
+        try:
+            return _PICKLE, pickle.dumps(value, 5)
+        except RecursionError:
+            pass
+    if name != "arg":
         return _PICKLE, _pickled(value, survey, name)
     return _LABELLED, _pickled(value, survey, name, _label(tuple(sys.path), None))
 
@@ -149,6 +155,8 @@ def encode_call(call: Call) -> Payload:
     survey = c.survey(args) or (c.survey(kwargs) if kwargs else _BUILT_IN)
     try:
         if _is_importable(function):
+            if len(args) == 1 and type(args[0]) is bytes and not kwargs:
+                return _LABELLED_BYTES, _label(tuple(sys.path), function) + args[0]
             return _LABELLED, _pickled(
                 (args, kwargs), survey, "", _label(tuple(sys.path), function)
             )
@@ -170,9 +178,11 @@ def decode(format: int, data: bytes | memoryview, name: str) -> Any:
         if format == _PICKLE:
             return pickle.loads(data)
         if format == _BYTES:
-            return bytes(data)
+            return c.copy(data)
         end = 4 + int.from_bytes(data[:4])
         function = _read_label(bytes(data[4:end]))
+        if format == _LABELLED_BYTES:
+            return function, (c.copy(data[end:]),), {}
         value = pickle.loads(data[end:])
         return value if function is None else (function, *value)
     except Exception as error:

@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import work
 
@@ -45,7 +46,7 @@ class Polypool(Executor):
         super().__init__(polypool.Pool(2))
         self.call = self.pool.run
         if as_script:
-            self.add = work.__file__
+            self.add, self.echo = work.__file__, str(Path(work.__file__).with_name("echo.py"))
 
     def map(self, args):
         return self.pool.map(self.add, args, buffersize=WINDOW)
