@@ -2,7 +2,7 @@
 // The package inside different kinds of Node program.
 
 const assert = require('node:assert/strict');
-const { test } = require('./support.js');
+const { test, LUA } = require('./support.js');
 
 test('pending tasks keep the process alive, and an idle pool does not', async ({ program }) => {
   const output = await program(
@@ -77,4 +77,21 @@ test('the chosen FFI layer is the one that is loaded', async () => {
     Object.keys(require.cache).some((file) => file.includes(`/node_modules/${name}/`));
   const usesKoffi = process.env.POLYPOOL_FFI !== 'ffi-napi';
   assert.deepEqual([isLoaded('koffi'), isLoaded('ffi-napi')], [usesKoffi, !usesKoffi]);
+});
+
+test("the host's own child processes still work", async ({ newPool }) => {
+  const { execFile, spawnSync } = require('node:child_process');
+  const pool = newPool();
+  const exitCode = () =>
+    new Promise((resolve) => execFile('sh', ['-c', 'exit 7'], (error) => resolve(error.code)));
+  const death = () => pool.run(LUA, 3, { name: 'exit' }).catch((error) => error.exitCode);
+  assert.deepEqual(await Promise.all([exitCode(), death(), exitCode(), death()]), [7, 3, 7, 3]);
+  assert.equal(spawnSync('true').status, 0);
+});
+
+test('what a thread prints is out before its result', async ({ program, write }) => {
+  const script = write('print.js', "module.exports = () => console.log('first')");
+  const output = await program(`
+    new (require('polypool').Pool)({ isolation: 'thread' }).run(${JSON.stringify(script)}).then(() => console.log('second'));`);
+  assert.deepEqual(output, ['first', 'second']);
 });

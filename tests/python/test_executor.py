@@ -203,3 +203,20 @@ def test_a_forked_child_leaves_its_parents_workers_alone(program):
         print(workers == (private.run(os.getpid), polypool.run(os.getpid)))
     """)
     assert output == ["True", "TP_CLOSED", "True", "True"]
+
+
+def test_the_hosts_signal_handler_and_subprocesses_still_work(program):
+    output = program("""
+        import signal, subprocess
+        signals = []
+        signal.signal(signal.SIGCHLD, lambda *_: signals.append(1))
+        with polypool.Pool(1) as pool:
+            child = subprocess.Popen(["sh", "-c", "read line; exit 7"], stdin=subprocess.PIPE)
+            print(pool.submit(os._exit, 3).exception().exit_code)
+            signals.clear()
+            child.communicate()
+            while not signals:
+                pass
+            print(child.returncode)
+    """)
+    assert output == ["3", "7"]
