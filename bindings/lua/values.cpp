@@ -102,7 +102,10 @@ class Packer {
                          lua_tointeger(L, field(table, "nanoseconds", LUA_TNUMBER))});
       return lua_pop(L, 2);
     }
+    out_.pack_container(lua_topointer(L, table), [&] { pack_parts(table, mark); });
+  }
 
+  void pack_parts(int table, Mark mark) {
     lua_Integer count = 0;
     lua_Integer highest = 0;
     for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), ++count) {
@@ -111,10 +114,8 @@ class Packer {
     }
     if (mark == kArray && highest != count)
       throw Unfit{"the array has holes or named fields; use polypool.null for a hole"};
-    out_.enter(lua_topointer(L, table));
     mark == kArray || (mark == kNone && count > 0 && highest == count) ? pack_array(table, count)
                                                                        : pack_map(table, count);
-    out_.leave();
   }
 
   void pack_array(int table, lua_Integer count) {

@@ -72,10 +72,9 @@ class Packer {
       out_.pack_text(text_of(value));
     } else if (PyFloat_Check(value)) {
       out_.pack_real(PyFloat_AsDouble(value));
-    } else if (PyDict_Check(value)) {
-      pack_map(value);
-    } else if (PyList_Check(value) || PyTuple_Check(value)) {
-      pack_array(value);
+    } else if (PyDict_Check(value) || PyList_Check(value) || PyTuple_Check(value)) {
+      const auto pack_parts = [&] { PyDict_Check(value) ? pack_map(value) : pack_array(value); };
+      if (out_.pack_container(value, pack_parts)) noted_.emplace_back(Py_NewRef(value));
     } else if (Buffer buffer;
                (PyBytes_Check(value) || PyByteArray_Check(value)) && buffer.borrow(value)) {
       out_.pack_bytes(buffer.bytes());
@@ -100,7 +99,6 @@ class Packer {
 
   // Containers are copied first: `convert` runs Python code, which lets other threads change them.
   void pack_array(PyObject* value) {
-    out_.enter(value);
     const Owned items = made(PySequence_Tuple(value));
     const Py_ssize_t size = PyTuple_Size(items.get());
     out_.pack_array(size);
@@ -112,11 +110,9 @@ class Packer {
         throw;
       }
     }
-    out_.leave();
   }
 
   void pack_map(PyObject* value) {
-    out_.enter(value);
     const Owned copy = made(PyDict_Copy(value));
     out_.pack_map(PyDict_Size(copy.get()));
     PyObject *key = nullptr, *item = nullptr;
@@ -133,7 +129,6 @@ class Packer {
         throw;
       }
     }
-    out_.leave();
   }
 
   void pack_extension(PyObject* parts) {
@@ -149,6 +144,7 @@ class Packer {
 
   PyObject* convert_;
   codec::Writer out_;
+  std::vector<Owned> noted_;
 };
 
 // Huge pages spare most of the page faults, as they do for numpy's arrays.

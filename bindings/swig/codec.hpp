@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace polypool::codec {
@@ -39,7 +40,7 @@ class Writer : public msgpack::packer<Writer> {
   explicit Writer(int64_t limit) : packer(*this), limit_(limit) {}
 
   void write(const char* data, size_t size) {
-    if (bytes_.size() + size > limit_) throw Unfit{"the value is larger than the max_value_size"};
+    require_room(size);
     bytes_.append(data, size);
   }
 
@@ -62,6 +63,40 @@ class Writer : public msgpack::packer<Writer> {
     write(data.data(), data.size());
   }
 
+  // A small value that shares its parts can spell out to any size. So in a large one, a container
+  // that comes again is copied from its first place, which reaches the limit quickly.
+  // True if the address was noted for that, and so must not pass to another container.
+  template <typename Body>
+  bool pack_container(const void* address, const Body& pack_parts) {
+    if (const auto seen = seen_.find(address);
+        seen != seen_.end() && depth_ <= seen->second.depth) {
+      require_room(seen->second.size);
+      bytes_.append(bytes_, seen->second.start, seen->second.size);
+      return false;
+    }
+    const size_t start = bytes_.size();
+    enter(address);
+    pack_parts();
+    --depth_;
+    if (bytes_.size() < kLargeValue || bytes_.size() - start < kWorthNoting) return false;
+    seen_[address] = {start, bytes_.size() - start, depth_};
+    return true;
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  static constexpr size_t kLargeValue = 1 << 20;
+  static constexpr size_t kWorthNoting = 64;
+
+  struct Place {
+    size_t start, size, depth;
+  };
+
+  void require_room(size_t size) const {
+    if (bytes_.size() + size > limit_) throw Unfit{"the value is larger than the max_value_size"};
+  }
+
   void enter(const void* container) {
     const auto ancestors = std::span(ancestors_).first(depth_);
     if (std::ranges::find(ancestors, container) != ancestors.end())
@@ -70,15 +105,12 @@ class Writer : public msgpack::packer<Writer> {
       throw Unfit{"it is nested more than " + std::to_string(TP_MAX_DEPTH) + " levels deep"};
     ancestors_[depth_++] = container;
   }
-  void leave() { --depth_; }
 
-  const std::string& bytes() const { return bytes_; }
-
- private:
   size_t limit_;
   std::string bytes_;
   std::array<const void*, TP_MAX_DEPTH> ancestors_;
   size_t depth_ = 0;
+  std::unordered_map<const void*, Place> seen_;
 };
 
 // One value, whose text points into `data`.
@@ -88,6 +120,10 @@ class Parsed {
     const size_t most = data.size();
     const auto borrow = [](msgpack::type::object_type, size_t, void*) { return true; };
     try {
+      // Unpacking allocates for each count that it reads. In a small value, that is little.
+      if (msgpack::null_visitor skip; most > 256 && !msgpack::parse(data.data(), most, skip)) {
+        throw msgpack::unpack_error("it is cut short");
+      }
       root = msgpack::unpack(zone_, data.data(), data.size(), borrow, nullptr,
                              {most, most, most, most, most, TP_MAX_DEPTH});
     } catch (const msgpack::unpack_error& error) {

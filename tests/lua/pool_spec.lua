@@ -159,6 +159,17 @@ describe("polypool", function()
     end
   end)
 
+  it("sends shared parts as copies, until the limit", function()
+    local pool <close> = polypool.new { core_workers = 1 }
+    local row, doubling = { ("y"):rep(99) }, {}
+    local value = { ("x"):rep(1 << 20), row, { row = row }, row }
+    assert.same(value, pool:run(LUA, value))
+    for _ = 1, 60 do
+      doubling = { doubling, { half = doubling } }
+    end
+    assert.matches("max_value_size", select(2, pool:run(LUA, doubling)).message)
+  end)
+
   it("runs Lua in the caller when the pool is full", function()
     local options = { core_workers = 1, max_work = 1, discard_policy = "caller_run", preload = { LUA } }
     local pool <close> = polypool.new(options)

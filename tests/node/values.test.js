@@ -68,7 +68,6 @@ test('says where a value cannot cross, and carries on', async ({ newPool }) => {
   const pool = newPool({ maxValueSize: 1 << 20 });
   const loop = { inner: {} };
   loop.inner.back = loop;
-  const doubling = Array.from({ length: 60 }).reduce((half) => [half, half], []);
   for (const [script, value, message] of [
     [JS, { items: [0, 1, 2, { callback() {} }] }, /^arg\.items\[3\]\.callback: /],
     [JS, { 'odd key': [new WeakMap()] }, /^arg\["odd key"\]\[0\]: /],
@@ -78,9 +77,34 @@ test('says where a value cannot cross, and carries on', async ({ newPool }) => {
     [LUA, { set: new Set() }, /^arg\.set: Set/],
     [LUA, [2n ** 64n], /^arg\[0\]: the integer/],
     [LUA, 'a\ud800', /surrogate/],
-    [LUA, doubling, /max_value_size/],
   ]) {
     await assert.rejects(pool.run(script, value), { code: 'TP_BAD_VALUE', message });
   }
   assert.equal(await pool.run(JS, 1), 1);
+});
+
+test('a small value that spells out past the default limit is refused', async ({ newPool }) => {
+  const pool = newPool();
+  const text = Array(1e6).fill('x'.repeat(1e6));
+  for (const [script, value] of [
+    [LUA, Array.from({ length: 60 }).reduce((half) => [half, { half }], [])],
+    [LUA, Array(1e6).fill(Array(250).fill(0.5))],
+    [LUA, new Array(2 ** 31)],
+    [LUA, text],
+    [JS, text],
+  ]) {
+    await assert.rejects(pool.run(script, value), {
+      code: 'TP_BAD_VALUE',
+      message: /max_value_size/,
+    });
+  }
+});
+
+test('the shared parts of a large value arrive, and count for depth', async ({ newPool }) => {
+  const pool = newPool();
+  const [padding, row, deep] = ['x'.repeat(1 << 20), [-0, 'y'.repeat(99)], nested(400)];
+  const value = [padding, row, [row], row];
+  assert.deepEqual(await pool.run(LUA, value), value);
+  const deeper = Array.from({ length: 200 }).reduce((inner) => [inner], deep);
+  await assert.rejects(pool.run(LUA, [padding, deep, deeper]), { message: /500 levels/ });
 });

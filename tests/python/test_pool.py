@@ -242,3 +242,13 @@ def test_large_values_cross_and_larger_ones_are_refused(new_pool, script):
     assert list(pool.map(script, values)) == values
     with fails("TP_BAD_VALUE", "max_value_size"):
         pool.run(script, bytes(10 << 20))
+
+
+def test_shared_parts_arrive_as_copies_until_the_limit(new_pool):
+    pool, row, doubling = new_pool(1), ["y" * 99], []
+    value = ["x" * (1 << 20), row, {"row": row}, row]
+    assert pool.run(LUA, value) == value
+    for _ in range(60):
+        doubling = [doubling, {"half": doubling}]
+    with fails("TP_BAD_VALUE", "max_value_size"):
+        pool.run(LUA, doubling)

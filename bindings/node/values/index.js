@@ -22,11 +22,12 @@ const records = new Packr({ useRecords: true });
 
 /**
  * @param {unknown} value
+ * @param {number} limit
  * @returns {Payload}
  */
-function encodeNative(value) {
+function encodeNative(value, limit) {
   if (Buffer.isBuffer(value)) return { format: BYTES, bytes: value };
-  const { isPlain, objects } = new Survey(value);
+  const { isPlain, objects } = new Survey(value, limit);
   if (!isPlain) return { format: CLONE, bytes: clone(value) };
   return objects < MANY_OBJECTS
     ? { format: PLAIN, bytes: plain.pack(value) }
@@ -70,7 +71,7 @@ function clone(value, ancestors = []) {
 function encode(value, native, name, limit) {
   try {
     return native
-      ? encodeNative(value)
+      ? encodeNative(value, limit)
       : { format: TP.FORMAT_MSGPACK, bytes: encodePortable(value, limit) };
   } catch (error) {
     throw Unfit.report(error, name);

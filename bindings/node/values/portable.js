@@ -47,14 +47,27 @@ const unpackr = new Unpackr({
   copyBuffers: true,
 });
 
+const LARGE_VALUE = 1 << 20;
+const WORTH_NOTING = 64;
+const MOST_NOTED = 1 << 16;
+
 class Walk {
   /** @type {object[]} */
   #ancestors = [];
-  #budget;
+  /** @type {Map<object, {copy: unknown, size: number, depth: number}> | undefined} */
+  #seen;
+  /** The bytes so far, at least. Parts that are shared count each time, as they are copied. */
+  #size = 0;
+  #limit;
 
-  /** @param {number} limit In bytes. Parts that are shared count each time, as they are copied. */
+  /** @param {number} limit */
   constructor(limit) {
-    this.#budget = limit;
+    this.#limit = limit;
+  }
+
+  /** @param {number} bytes */
+  #grow(bytes) {
+    if ((this.#size += bytes) > this.#limit) throw Unfit.tooLarge();
   }
 
   /**
@@ -62,14 +75,13 @@ class Walk {
    * @returns {unknown} What msgpackr packs as intended.
    */
   spellOut(value) {
-    if ((this.#budget -= typeof value === 'string' ? value.length : 1) < 0) {
-      throw new Unfit('the value is larger than the max_value_size');
-    }
     switch (typeof value) {
       case 'number':
         if ((value | 0) === value) return Object.is(value, -0) ? new NegativeZero() : value;
+        this.#grow(8);
         return Number.isSafeInteger(value) ? BigInt(value) : value;
       case 'string':
+        this.#grow(value.length);
         if (hasLoneSurrogate(value)) throw new Unfit('text with a lone surrogate is not Unicode');
         return value;
       case 'bigint':
@@ -94,7 +106,7 @@ class Walk {
     if (isPlain || ArrayBuffer.isView(value)) {
       const payload = Buffer.isBuffer(value) ? value : packTypedArray(value);
       if (payload) {
-        this.#budget -= payload.length;
+        this.#grow(payload.length);
         return payload === value ? value : new PackedArray(payload);
       }
     }
@@ -110,36 +122,72 @@ class Walk {
   }
 
   /**
+   * A small value that shares its parts can spell out to any size. So in a large one, a container
+   * that comes again is counted without another walk, which reaches the limit quickly.
    * @param {any} value
    * @param {boolean} isPlain
    */
   #container(value, isPlain) {
+    const depth = this.#ancestors.length;
+    const seen = this.#seen?.get(value);
+    if (seen && depth <= seen.depth) return (this.#grow(seen.size), seen.copy);
     if (this.#ancestors.includes(value)) throw new Unfit('a cycle cannot cross between languages');
     if (this.#ancestors.push(value) > TP.MAX_DEPTH) throw Unfit.tooDeep();
-    /** @type {any} */
-    let copy;
+    const before = this.#size;
+    const copy = Array.isArray(value) ? this.#array(value) : this.#map(value, isPlain);
+    this.#ancestors.pop();
+    if (this.#size >= LARGE_VALUE && this.#size - before >= WORTH_NOTING) {
+      if (!this.#seen || this.#seen.size >= MOST_NOTED) this.#seen = new Map();
+      this.#seen.set(value, { copy, size: this.#size - before, depth });
+    }
+    return copy;
+  }
+
+  /** @param {unknown[]} array It is copied only if an item changes. */
+  #array(array) {
+    this.#grow(array.length);
+    let copy = array.constructor === Array ? array : Array.from(array);
+    let index = 0;
+    try {
+      for (; index < array.length; index++) {
+        const item = array[index];
+        const spelled = this.spellOut(item);
+        if (spelled === item) continue;
+        if (copy === array) copy = array.slice();
+        copy[index] = spelled;
+      }
+    } catch (error) {
+      throw Unfit.within(error, index);
+    }
+    return copy;
+  }
+
+  /**
+   * @param {any} value
+   * @param {boolean} isPlain
+   */
+  #map(value, isPlain) {
+    const keys = isPlain ? Object.keys(value) : undefined;
+    this.#grow(2 * (keys?.length ?? value.size));
     /** @type {any} */
     let key;
     try {
-      if (Array.isArray(value)) {
-        copy = [];
-        for (key = 0; key < value.length; key++) copy.push(this.spellOut(value[key]));
-      } else if (isPlain && !Object.keys(value).some(isSpecialKey)) {
-        copy = {};
-        for (key of Object.keys(value))
+      if (keys && !keys.some(isSpecialKey)) {
+        /** @type {Record<string, unknown>} */
+        const copy = {};
+        for (key of keys)
           copy[/** @type {string} */ (this.spellOut(key))] = this.spellOut(value[key]);
-      } else {
-        copy = new Map();
-        for (const entry of isPlain ? Object.entries(value) : value) {
-          key = entry[0];
-          copy.set(this.spellOut(key), this.spellOut(entry[1]));
-        }
+        return copy;
       }
+      const copy = new Map();
+      for (const entry of isPlain ? Object.entries(value) : value) {
+        key = entry[0];
+        copy.set(this.spellOut(key), this.spellOut(entry[1]));
+      }
+      return copy;
     } catch (error) {
       throw Unfit.within(error, key);
     }
-    this.#ancestors.pop();
-    return copy;
   }
 }
 

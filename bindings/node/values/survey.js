@@ -11,9 +11,14 @@ class Survey {
   /** @type {Set<object> | undefined} Made late, as most values are one flat object. */
   #seen;
   #root;
+  #textLeft;
 
-  /** @param {unknown} root */
-  constructor(root) {
+  /**
+   * @param {unknown} root
+   * @param {number} limit In bytes. Shared objects are sent once, but shared text each time.
+   */
+  constructor(root, limit) {
+    this.#textLeft = limit;
     this.#root = root;
     this.#visit(root, 1);
   }
@@ -26,6 +31,7 @@ class Survey {
     if (typeof value === 'number') {
       if (Object.is(value, -0)) this.isPlain = false;
     } else if (typeof value === 'string') {
+      if ((this.#textLeft -= value.length) < 0) throw Unfit.tooLarge();
       if (this.isPlain && hasLoneSurrogate(value)) this.isPlain = false;
     } else if (typeof value === 'object') {
       if (value !== null) this.#visitObject(value, depth);

@@ -12,6 +12,10 @@ class Unfit {
     this.why = why;
   }
 
+  static tooLarge() {
+    return new Unfit('the value is larger than the max_value_size');
+  }
+
   static tooDeep() {
     return new Unfit(`it is nested more than ${TP.MAX_DEPTH} levels deep`);
   }
