@@ -13,6 +13,7 @@ from cases import GROUPS, HERE, NODE, OTHER_ROWS, ROWS
 from report import chart, compare, table
 
 DOCS = HERE.parents[1] / "docs"
+FIGURES_TABLE = re.compile(r"^\| Case \| polypool .*\n(\|.*\n)*", re.MULTILINE)
 
 
 def measure(group, contender):
@@ -59,9 +60,7 @@ def main():
     print(figures)
     if options.write:
         page = DOCS / "performance.md"
-        page.write_text(
-            re.sub(r"^\| Case .*\n(\|.*\n)*", figures + "\n", page.read_text(), flags=re.M)
-        )
+        page.write_text(FIGURES_TABLE.sub(figures + "\n", page.read_text()))
         (DOCS / "performance.svg").write_text(chart(with_peers))
 
 
