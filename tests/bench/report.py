@@ -35,7 +35,8 @@ def number(value, digits=3):
 
 
 def spread(values, unit):
-    return f"{number(median(values))} {unit} ({number(min(values))} to {number(max(values))})"
+    middle = f"{number(median(values))} {unit}".rstrip()
+    return f"{middle} ({number(min(values))} to {number(max(values))})"
 
 
 def table(comparisons):
