@@ -11,9 +11,10 @@ using namespace polypool::capi;
 namespace {
 
 // Made at load, for when there is no memory left to say so.
-const ErrorRecord* const out_of_memory = new ErrorRecord{
-    .status = TP_SYSTEM,
-    .message = "out of memory"};  // NOLINT(cert-err58-cpp, bugprone-throwing-static-initialization)
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
+const ErrorRecord* const out_of_memory =
+    new ErrorRecord{.status = TP_SYSTEM, .message = "out of memory"};
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 const ErrorRecord* record_of(const tp_error* error) {
   return reinterpret_cast<const ErrorRecord*>(error);

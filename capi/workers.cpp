@@ -63,7 +63,7 @@ void tp_worker_job(tp_worker* worker, int32_t* job, int32_t* entry, int32_t* fla
   store(entry, claim.entry);
   store(flags, claim.flags);
   store(format, claim.format);
-  store(data, claim.argument.data());
+  store(data, claim.argument.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
   store(size, claim.argument.size());
 }
 

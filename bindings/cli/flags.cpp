@@ -11,7 +11,7 @@ using nlohmann::json;
 json value_of(const std::string& type, const std::string& text) {
   if (type == "text" || type == "choice") return text;
   if (text == "none" && (type == "limit" || type == "duration")) return nullptr;
-  const json parsed = json::parse(text.starts_with('.') ? '0' + text : text, nullptr, false);
+  json parsed = json::parse(text.starts_with('.') ? '0' + text : text, nullptr, false);
   if (!parsed.is_discarded()) return parsed;
   if (type == "json") throw Failure(TP_INVALID, "not valid JSON: " + text);
   return type == "languages" ? json(CLI::detail::split(text, ',')) : json(text);

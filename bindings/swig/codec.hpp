@@ -121,7 +121,8 @@ class Parsed {
     const auto borrow = [](msgpack::type::object_type, size_t, void*) { return true; };
     try {
       // Unpacking allocates for each count that it reads. In a small value, that is little.
-      if (msgpack::null_visitor skip; most > 256 && !msgpack::parse(data.data(), most, skip)) {
+      msgpack::null_visitor skip;
+      if (most > 256 && !msgpack::parse(data.data(), data.size(), skip)) {
         throw msgpack::unpack_error("it is cut short");
       }
       root = msgpack::unpack(zone_, data.data(), data.size(), borrow, nullptr,

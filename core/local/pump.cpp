@@ -127,7 +127,8 @@ bool LocalPool::arm() {
     uint32_t bits = for_sleepers;
     if (needs_slots_back || worker->refused_offer) bits |= channel::kDry;
     if (worker->state == State::Starting) bits |= channel::kFrames;
-    if ((bits &= ~worker->armed) == 0) continue;
+    bits &= ~worker->armed;
+    if (bits == 0) continue;
     worker->armed |= bits;
     if (channel.listen(bits)) again |= collect(*worker) || worker->refused_offer;
   }

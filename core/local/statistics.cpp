@@ -16,7 +16,8 @@ void Histogram::add(Nanos time) {
 double Histogram::percentile_ms(double fraction) const {
   auto rank = static_cast<int64_t>(std::ceil(fraction * static_cast<double>(total_)));
   for (int bucket = 0; total_ > 0 && bucket < std::ssize(counts_); ++bucket) {
-    if ((rank -= counts_[bucket]) > 0) continue;
+    rank -= counts_[bucket];
+    if (rank > 0) continue;
     const int shift = std::max(0, (bucket >> kBits) - 1);
     return std::ldexp(bucket - (shift << kBits) + 0.5, shift) / 1e6;
   }

@@ -22,7 +22,7 @@ class Reader {
 
   template <typename T>
   T get(const char* name, T otherwise) const {
-    return has(name) ? values_[name].get<T>() : otherwise;
+    return has(name) ? values_[name].get<T>() : std::move(otherwise);
   }
   int64_t limit(const char* name, int64_t otherwise = sched::kUnlimited) const;
   std::optional<Nanos> duration(const char* name) const;

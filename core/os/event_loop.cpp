@@ -21,7 +21,8 @@ int make_room_for_libuv() {
   std::array<int, 8> spares{};
   int error = 0;
   for (int& spare : spares) {
-    if ((spare = open("/", O_PATH | O_CLOEXEC)) < 0) error = errno;
+    spare = open("/", O_PATH | O_CLOEXEC);
+    if (spare < 0) error = errno;
   }
   for (const int spare : spares) {
     if (spare >= 0) close(spare);

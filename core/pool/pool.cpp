@@ -133,9 +133,10 @@ void Pool::leave(Inbox& inbox, bool cancel_tasks) {
   std::erase_if(watches_, [&](const Watch& watch) { return watch.inbox == &inbox; });
   on_leave(inbox);
   if (inbox.jobs.empty()) return;
-  std::vector<Job*> jobs;
   for (const auto& [tag, job] : inbox.jobs) job->inbox = nullptr;
   if (!cancel_tasks) return;
+  std::vector<Job*> jobs;
+  jobs.reserve(inbox.jobs.size());
   for (const auto& [tag, job] : inbox.jobs) jobs.push_back(job);
   // Newest first, so that no worker starts a task because the one before it was stopped.
   std::ranges::sort(jobs, std::greater(), &Job::order);

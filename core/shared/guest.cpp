@@ -60,8 +60,9 @@ bool Guest::serve() {
   if (!wire_) return false;
   int handled = 0;
   wire_->poll();
-  for (const Header* header = nullptr;
-       handled < kFramesInTurn && !is_behind() && (header = wire_->peek()); ++handled) {
+  for (; handled < kFramesInTurn && !is_behind(); ++handled) {
+    const Header* header = wire_->peek();
+    if (!header) break;
     handle(*header);
     wire_->consume();
   }

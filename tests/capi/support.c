@@ -162,7 +162,8 @@ tp_task* occupy(tp_pool* pool) {
 pid_t start_server(const char* members) {
   int lifeline[2];
   assert_int_equal(pipe2(lifeline, O_CLOEXEC), 0);
-  if ((server = fork()) == 0) {
+  server = fork();
+  if (server == 0) {
     close(lifeline[1]);
     const char* options = pool_options(text("'shared':'test'%s%s", *members ? "," : "", members));
     exit(tp_serve(options, -1, lifeline[0], NULL));
