@@ -198,10 +198,14 @@ bool RemotePool::ask(Lock& lock, Frame question, const Job& job) {
 }
 
 bool RemotePool::stop(Lock& lock, Job& job, bool even_if_running) {
-  if (!even_if_running) return ask(lock, kCancel, job);
-  connection_->line.wire->send({.type = kCancel, .flags = kEvenIfRunning, .first = job.order});
-  conclude(job, cancelled());
-  jobs_.erase(uint64_t{job.order});
+  const uint64_t number = job.order;
+  if (even_if_running) {
+    connection_->line.wire->send({.type = kCancel, .flags = kEvenIfRunning, .first = number});
+  } else if (!ask(lock, kCancel, job)) {
+    return false;
+  }
+  // The task ends now, whether or not the server's result has followed its answer yet.
+  if (const auto pending = jobs_.extract(number)) conclude(*pending.mapped(), cancelled());
   return true;
 }
 

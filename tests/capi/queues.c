@@ -76,6 +76,20 @@ TEST_POOLS(a_tag_names_one_pending_task) {
   tear_down();
 }
 
+TEST_POOLS(a_task_has_ended_when_its_cancel_returns) {
+  set_up("");
+  tp_task* running = occupy(pool);
+  // A server answers before it sends the result, so give the gap many chances to show.
+  for (int round = 0; round < 2000; ++round) {
+    assert_ok(enqueue(queue, script, 1, "1"));
+    assert_true(tp_queue_cancel(queue, 1, TP_CANCEL_UNSTARTED));
+    assert_false(tp_queue_cancel(queue, 1, TP_CANCEL_ANY));
+    expect_event(queue, 1, TP_EVENT_RESULT, TP_CANCELLED, NULL);
+  }
+  open_gate();
+  tp_task_free(running), tear_down();
+}
+
 TEST_POOLS(each_descriptor_stays_readable_while_its_events_wait) {
   set_up("");
   tp_queue* queues[] = {queue, create_queue(pool)};
