@@ -42,7 +42,6 @@ class Channel {
   void prepare_for(size_t size);
   bool take_back(uint64_t position);
   bool on_offer(uint64_t position) const;
-  bool all_consumed() const { return theirs_.consumed.load(std::memory_order_acquire) == written_; }
 
   // Looks for new frames. peek() gives no others, so a flood cannot hold the reader for ever.
   bool poll();
