@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# ./dev bench [--rounds N] [--write] [GROUP...]
+# ./dev bench [--rounds N] [--against COMMIT] [--only CONTENDER]... [--write] [GROUP...]
 
 need_to_test
 need_python bench

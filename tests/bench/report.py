@@ -5,63 +5,96 @@ from dataclasses import dataclass
 from statistics import median
 from xml.sax.saxutils import escape
 
-from cases import Row
+from groups import GROUPS
+from rows import Row
+
+# For each (group, contender, commit, figure), its value in each round.
+Samples = dict[tuple[str, str, str | None, str], list[float]]
 
 
 @dataclass
 class Comparison:
+    """A list is empty where there is no figure."""
+
     row: Row
     ours: list[float]
-    peer_name: str | None = None
-    peer: list[float] | None = None
+    peer_name: str
+    peer: list[float]
+    other_build: list[float]
+
+    def times_better(self, ours: float, theirs: float) -> float:
+        return ours / theirs if self.row.more_is_better else theirs / ours
 
     @property
-    def ratio(self):
-        ratio = median(self.ours) / median(self.peer)
-        return ratio if self.row.unit == "k/s" else 1 / ratio
+    def ratio(self) -> float:
+        return self.times_better(median(self.ours), median(self.peer))
 
 
-def compare(row, samples):
-    """With the best of its peers."""
-    of = {name: figures.get(row.figure) for name, figures in samples[row.group].items()}
-    if not row.peers:
-        return Comparison(row, of[row.ours])
-    best = (max if row.unit == "k/s" else min)(row.peers, key=lambda name: median(of[name]))
-    return Comparison(row, of[row.ours], best, of[best])
+def compare(row: Row, samples: Samples, commit: str | None) -> Comparison:
+    def values(contender: str, figure: str, build: str | None = None) -> list[float]:
+        return samples.get((row.group, contender, build, figure), [])
+
+    if row.versus:
+        contender, figure = row.versus
+        candidates = {figure if contender == row.ours else contender: values(contender, figure)}
+    else:
+        candidates = {peer: values(peer, row.figure) for peer in GROUPS[row.group].peers}
+    measured = [name for name in candidates if candidates[name]]
+    choose = max if row.more_is_better else min
+    best = choose(measured, key=lambda name: median(candidates[name]), default="")
+    other_build = values(row.ours, row.figure, commit) if commit else []
+    ours = values(row.ours, row.figure)
+    return Comparison(row, ours, best, candidates.get(best, []), other_build)
 
 
-def number(value, digits=3):
+def number(value: float, digits: int = 3) -> str:
     return f"{float(f'{value:.{digits}g}'):,g}"
 
 
-def spread(values, unit):
-    middle = f"{number(median(values))} {unit}".rstrip()
-    return f"{middle} ({number(min(values))} to {number(max(values))})"
+def extremes(values: list[float], digits: int = 3) -> str:
+    return f" ({number(min(values), digits)} to {number(max(values), digits)})" * (len(values) > 1)
 
 
-def table(comparisons):
-    lines = ["| Case | polypool | Best peer | Ratio | Goal |", "|---|---|---|---|---|"]
-    for each in comparisons:
-        row = each.row
-        peer = f"{each.peer_name}: {spread(each.peer, row.unit)}" if each.peer else ""
-        ratio = f"{number(each.ratio)}×" if each.peer else ""
-        goal = (
-            f"{number(row.goal, 2)}×{'' if each.ratio >= row.goal else ', **missed**'}"
-            if row.goal
-            else ""
-        )
-        lines.append(f"| {row.title} | {spread(each.ours, row.unit)} | {peer} | {ratio} | {goal} |")
+def amount(values: list[float], unit: str) -> str:
+    return f"{number(median(values))} {unit}".rstrip()
+
+
+def cells(each: Comparison) -> list[str]:
+    unit = each.row.unit
+    ours = peer = ratio = other_build = ""
+    if each.ours:
+        ours = amount(each.ours, unit) + extremes(each.ours)
+    if each.peer:
+        peer = f"{each.peer_name}: {amount(each.peer, unit)}{extremes(each.peer)}"
+    if each.ours and each.peer:
+        by_round = list(map(each.times_better, each.ours, each.peer))
+        ratio = f"{number(each.ratio)}×{extremes(by_round, 2)}"
+    if each.other_build:
+        other_build = amount(each.other_build, unit)
+    if each.ours and each.other_build and median(each.ours) and median(each.other_build):
+        gain = each.times_better(median(each.ours), median(each.other_build))
+        other_build += f": {number(gain)}×"
+    return [each.row.title.replace("__main__", "`__main__`"), ours, peer, ratio, other_build]
+
+
+def table(comparisons: list[Comparison], commit: str | None) -> str:
+    head = ["Case", "polypool", "Compared with", "Ratio"]
+    if commit:
+        head.append(f"Against {commit}")
+    rows = [cells(each)[: len(head)] for each in comparisons]
+    lines = [f"| {' | '.join(row)} |" for row in [head, *rows]]
+    lines.insert(1, "|---" * len(head) + "|")
     return "\n".join(lines)
 
 
-def chart(comparisons):
+def chart(comparisons: list[Comparison]) -> str:
     """One bar for each ratio, on a logarithmic scale that starts from 1."""
     height = 22 * len(comparisons) + 60
 
-    def x(ratio):
+    def x(ratio: float) -> int:
         return round(450 + 62 * math.log2(min(max(ratio, 0.2), 64)))
 
-    def text(left, top, words, anchor="start"):
+    def text(left: int, top: int, words: str, anchor: str = "start") -> str:
         return f'<text x="{left}" y="{top}" text-anchor="{anchor}">{escape(words)}</text>'
 
     parts = [

@@ -1,12 +1,13 @@
--- Usage: measure.lua CONTENDER. Prints the figures as JSON.
+-- Usage: measure.lua CONTENDER MEASURE... Prints the figures as JSON.
 local uv = require "luv"
 
 local WINDOW, script = 256, arg[0]:match "^(.*)/" .. "/work.lua"
-local contenders = {}
+local contenders, measures, figures = {}, {}, {}
+local pool
 
 -- Each gives a function that runs `count` tasks, `window` at a time, and calls `done` after each.
 function contenders.polypool()
-  local pool = assert(require("polypool").new { core_workers = 2 })
+  pool = assert(require("polypool").new { core_workers = 2 })
   return function(count, window, done)
     local tasks = {}
     for a = 1, count + window do
@@ -36,20 +37,76 @@ end
 
 local run = contenders[arg[1]]()
 
-local count, throughput = 20000, nil
-for _ = 1, 3 do
+local function report(name, value) figures[#figures + 1] = ('"%s": %f'):format(name, value) end
+
+local function milliseconds(work)
   local start = uv.hrtime()
-  run(count, WINDOW, function() end)
-  throughput = count / (uv.hrtime() - start) * 1e6
-  count = math.ceil(throughput * 600)
+  work()
+  return (uv.hrtime() - start) / 1e6
 end
 
-local times, last = {}, uv.hrtime()
-run(20000, 1, function()
-  local now = uv.hrtime()
-  times[#times + 1], last = now - last, now
-end)
-table.sort(times)
-print(('{"throughput": %f, "latency": %f}'):format(throughput, times[#times // 2] / 1000))
+local function median(times)
+  table.sort(times)
+  return times[#times // 2 + 1]
+end
+
+-- Thousands of tasks a second. `prepare(count)` gives a function that runs so many.
+local function rate(prepare)
+  local count = 20000
+  for _, aim_ms in ipairs { 100, 400 } do
+    count = math.min(1000000, math.ceil(count / milliseconds(prepare(count)) * aim_ms))
+  end
+  return count / milliseconds(prepare(count))
+end
+
+function measures.throughput()
+  report("throughput", rate(function(count)
+    return function() run(count, WINDOW, function() end) end
+  end))
+end
+
+function measures.map()
+  report("map", rate(function(count)
+    local args = {}
+    for a = 1, count do
+      args[a] = { a = a, b = 2 }
+    end
+    collectgarbage()
+    return function()
+      local last
+      for index, sum in pool:map(script, args) do
+        if sum ~= index + 2 then error "wrong sum" end
+        last = index
+      end
+      assert(last == count)
+    end
+  end))
+end
+
+function measures.latency()
+  local times, last = {}, uv.hrtime()
+  run(8000, 1, function()
+    local now = uv.hrtime()
+    times[#times + 1] = now - last
+    last = now
+  end)
+  report("latency", median(times) / 1000)
+end
+
+function measures.string()
+  local text, times = ("0123456789abcdef"):rep(1 << 20), {}
+  collectgarbage()
+  for round = 1, 7 do
+    local echo
+    times[round] = milliseconds(function() echo = pool:run(script, text) end)
+    assert(echo == text)
+  end
+  report("string", median(times))
+end
+
+for index = 2, #arg do
+  measures[arg[index]]()
+end
+print("{" .. table.concat(figures, ", ") .. "}")
 io.stdout:flush()
 os.exit(true)

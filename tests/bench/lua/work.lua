@@ -1,1 +1,4 @@
-return function(arg) return arg.a + arg.b end
+return function(arg)
+  if type(arg) == "string" then return arg end
+  return arg.a + arg.b
+end

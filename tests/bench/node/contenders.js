@@ -1,5 +1,7 @@
-// Each starts two workers, and gives `run`, which makes one task of one call.
-const { spawn } = require('node:child_process');
+// Each starts two workers, and gives `run`, which makes one task of one call. A pool with more
+// to offer also gives `map` and `handover`.
+const { fork, spawn } = require('node:child_process');
+const { once } = require('node:events');
 const path = require('node:path');
 const { createInterface } = require('node:readline');
 
@@ -8,12 +10,36 @@ const TWO = { minThreads: 2, maxThreads: 2, filename: file('work.js') };
 
 function polypool(script, options) {
   const pool = new (require('polypool').Pool)({ coreWorkers: 2, ...options });
-  return { run: (arg) => pool.run(script, arg), pids: () => pool.stats().pids };
+  return {
+    run: (arg) => pool.run(script, arg),
+    runWith: (arg, taskOptions) => pool.run(script, arg, taskOptions),
+    map: (args) => pool.map(script, args),
+    pids: () => pool.stats().pids,
+    handover(bytes) {
+      if (!pool.share) return null;
+      const shared = pool.share(bytes, { writable: true });
+      const marker = file('mark.js');
+      return async () => {
+        await pool.run(marker, shared);
+        return shared.value;
+      };
+    },
+  };
 }
 
 function piscina(options) {
   const pool = new (require('piscina'))({ ...TWO, ...options });
-  return { run: (arg) => pool.run(arg) };
+  return {
+    run: (arg) => pool.run(arg),
+    handover(bytes) {
+      const filename = file('piscina-mark.js');
+      return async () => {
+        const buffer = await pool.run(bytes, { filename, transferList: [bytes.buffer] });
+        bytes = new Uint8Array(buffer);
+        return bytes;
+      };
+    },
+  };
 }
 
 async function tinypool(options) {
@@ -45,6 +71,18 @@ module.exports = {
     return { run: (arg) => pool.exec('work', [arg]) };
   },
 
+  'by hand'() {
+    const children = [0, 1].map(() => fork(file('by-hand-worker.js')));
+    async function runAll(args) {
+      const middle = args.length / 2;
+      children[0].send(args.slice(0, middle));
+      children[1].send(args.slice(middle));
+      const answers = await Promise.all(children.map((child) => once(child, 'message')));
+      return answers.flatMap(([results]) => results);
+    }
+    return { runAll };
+  },
+
   'JSON lines'() {
     const children = [0, 1].map(() => {
       const { stdin, stdout } = spawn('python3', [file('../python/json_lines.py')], {
@@ -59,7 +97,10 @@ module.exports = {
         const { stdin, waiting } =
           children[+(children[1].waiting.length < children[0].waiting.length)];
         waiting.push(resolve);
-        if (!stdin.writableCorked) (stdin.cork(), process.nextTick(() => stdin.uncork()));
+        if (!stdin.writableCorked) {
+          stdin.cork();
+          process.nextTick(() => stdin.uncork());
+        }
         stdin.write(`${JSON.stringify(arg)}\n`);
       });
     return { run };

@@ -5,5 +5,10 @@ function burn(rounds) {
   return x;
 }
 
-module.exports = (arg) =>
-  typeof arg === 'number' ? burn(arg) : arg.a === undefined ? arg : arg.a + arg.b;
+module.exports = (arg) => {
+  if (typeof arg === 'number') return burn(arg);
+  if (arg.a !== undefined) return arg.a + arg.b;
+  if (arg.minify !== undefined) return require('terser').minify_sync(arg.minify).code;
+  if (arg.parse !== undefined) return require('acorn').parse(arg.parse, { ecmaVersion: 'latest' });
+  return arg;
+};

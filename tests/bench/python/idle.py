@@ -34,9 +34,9 @@ def mib(pid, field):
 with polypool.Pool(1) as pool, subprocess.Popen(BARE, stdin=subprocess.PIPE) as bare:
     assert pool.run(BENCH / SCRIPT, {"a": 1, "b": 2}) == 3
     pids = pool.stats()["pids"]
-    time.sleep(0.5)
+    time.sleep(0.3)
     before = wake_ups(pids)
-    time.sleep(1.5)
+    time.sleep(1)
     figures = {"wake-ups": wake_ups(pids) - before}
     for name, field in (("own memory", "Private_Dirty"), ("resident memory", "Rss")):
         figures[name] = mib(pids[0], field) - mib(bare.pid, field)

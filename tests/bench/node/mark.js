@@ -1,0 +1,3 @@
+module.exports = (bytes) => {
+  bytes[bytes.length - 1] += 1;
+};
