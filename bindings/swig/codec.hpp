@@ -68,33 +68,69 @@ class Writer : public msgpack::packer<Writer> {
   // True if the address was noted for that, and so must not pass to another container.
   template <typename Body>
   bool pack_container(const void* address, const Body& pack_parts) {
-    if (const auto seen = seen_.find(address);
-        seen != seen_.end() && depth_ <= seen->second.depth) {
+    const auto seen = seen_.find(address);
+    if (seen != seen_.end() && depth_ <= seen->second.depth) {
       require_room(seen->second.size);
       bytes_.append(bytes_, seen->second.start, seen->second.size);
       return false;
     }
     const size_t start = bytes_.size();
+    const size_t borrowed_before = borrowed_.size();
     enter(address);
     pack_parts();
     --depth_;
+    if (borrowed_.size() > borrowed_before) return false;
     if (bytes_.size() < kLargeValue || bytes_.size() - start < kWorthNoting) return false;
     seen_[address] = {start, bytes_.size() - start, depth_};
     return true;
   }
 
+  // As `write`, but large data stays where it is until `for_each_piece` gives it out. True in that
+  // case: the caller then keeps it alive and in place.
+  bool write_or_borrow(std::string_view data) {
+    if (data.size() < kWorthBorrowing) {
+      write(data.data(), data.size());
+      return false;
+    }
+    require_room(data.size());
+    borrowed_.push_back({bytes_.size(), data});
+    borrowed_size_ += data.size();
+    return true;
+  }
+
+  // The whole value, in order.
+  template <typename Visit>
+  void for_each_piece(const Visit& visit) const {
+    const std::string_view own = bytes_;
+    size_t start = 0;
+    for (const auto& [position, data] : borrowed_) {
+      visit(own.substr(start, position - start));
+      visit(data);
+      start = position;
+    }
+    visit(own.substr(start));
+  }
+
+  // The whole value, if nothing was borrowed.
   const std::string& bytes() const { return bytes_; }
 
  private:
   static constexpr size_t kLargeValue = 1 << 20;
   static constexpr size_t kWorthNoting = 64;
+  static constexpr size_t kWorthBorrowing = 1 << 16;
 
   struct Place {
     size_t start, size, depth;
   };
 
+  struct Borrowed {
+    size_t position;  // in bytes_
+    std::string_view data;
+  };
+
   void require_room(size_t size) const {
-    if (bytes_.size() + size > limit_) throw Unfit{"the value is larger than the max_value_size"};
+    if (bytes_.size() + borrowed_size_ + size > limit_)
+      throw Unfit{"the value is larger than the max_value_size"};
   }
 
   void enter(const void* container) {
@@ -108,6 +144,8 @@ class Writer : public msgpack::packer<Writer> {
 
   size_t limit_;
   std::string bytes_;
+  std::vector<Borrowed> borrowed_;
+  size_t borrowed_size_ = 0;
   std::array<const void*, TP_MAX_DEPTH> ancestors_;
   size_t depth_ = 0;
   std::unordered_map<const void*, Place> seen_;
@@ -147,10 +185,12 @@ inline std::span<const msgpack::object> items(const msgpack::object& array) {
 }
 
 inline void within_key(Unfit& unfit, const msgpack::object& key) {
-  if (key.type == msgpack::type::STR) return unfit.within_key(key.as<std::string_view>());
-  const bool is_integer =
-      key.type == msgpack::type::POSITIVE_INTEGER || key.type == msgpack::type::NEGATIVE_INTEGER;
-  is_integer ? unfit.within_index(key.via.i64) : void(unfit.path.insert(0, "[...]"));
+  switch (key.type) {
+    case msgpack::type::STR: unfit.within_key(key.as<std::string_view>()); break;
+    case msgpack::type::POSITIVE_INTEGER:
+    case msgpack::type::NEGATIVE_INTEGER: unfit.within_index(key.via.i64); break;
+    default: unfit.path.insert(0, "[...]");
+  }
 }
 
 }  // namespace polypool::codec
