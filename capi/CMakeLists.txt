@@ -1,4 +1,4 @@
-add_library(polypool SHARED errors.cpp pools.cpp queues.cpp tasks.cpp workers.cpp)
+add_library(polypool SHARED drafts.cpp errors.cpp maps.cpp pools.cpp queues.cpp scripts.cpp shares.cpp tasks.cpp workers.cpp)
 target_include_directories(polypool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_compile_definitions(polypool PRIVATE POLYPOOL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polypool PRIVATE polypool_core)

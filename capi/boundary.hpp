@@ -16,6 +16,10 @@ inline const tp_error* as_error(const ErrorRecord* record) {
   return reinterpret_cast<const tp_error*>(record);
 }
 
+inline const ErrorRecord* record_of(const tp_error* error) {
+  return reinterpret_cast<const ErrorRecord*>(error);
+}
+
 // Reports the exception being handled.
 tp_status report_exception(tp_error** error) noexcept;
 // Reports how a task or a wait ended.
@@ -27,7 +31,8 @@ tp_status guarded(tp_error** error, const Body& body) noexcept {
   if (error) *error = nullptr;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
-      return body(), TP_OK;
+      body();
+      return TP_OK;
     } else {
       return body();
     }
@@ -68,6 +73,12 @@ inline std::string text_or_empty(const char* text) { return text ? text : ""; }
 inline std::string_view bytes(const void* data, uint64_t size) {
   if (size > 0) require(static_cast<const char*>(data), "data");
   return {static_cast<const char*>(data), size};
+}
+
+// Lends bytes through a pair of outputs.
+inline void store_bytes(const void** data, uint64_t* size, std::string_view lent) {
+  store(data, lent.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  store(size, lent.size());
 }
 
 // For tp_text_free.

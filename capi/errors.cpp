@@ -16,8 +16,22 @@ const ErrorRecord* const out_of_memory =
     new ErrorRecord{.status = TP_SYSTEM, .message = "out of memory"};
 // NOLINTEND(bugprone-throwing-static-initialization)
 
-const ErrorRecord* record_of(const tp_error* error) {
-  return reinterpret_cast<const ErrorRecord*>(error);
+// The one that was made at load is never changed.
+ErrorRecord& to_change(tp_error* error) {
+  if (record_of(error) == out_of_memory) throw std::bad_alloc();
+  return *reinterpret_cast<ErrorRecord*>(&require(reinterpret_cast<char*>(error), "error"));
+}
+
+std::string_view part_of(const ErrorRecord& record, int32_t part) {
+  switch (part) {
+    case TP_PART_MESSAGE: return record.message;
+    case TP_PART_TYPE: return record.type;
+    case TP_PART_STACK: return record.stack;
+    case TP_PART_NATIVE: return record.native;
+    case TP_PART_FIELDS: return record.packed_fields;
+    case TP_PART_RECORD: return record.encoded = write_error_record(record, kErrorAllowance);
+    default: return {};
+  }
 }
 
 tp_error* hand_over(const ErrorRecord* record) { return const_cast<tp_error*>(as_error(record)); }
@@ -40,7 +54,7 @@ tp_status capi::report_exception(tp_error** error) noexcept {
 
 tp_status capi::report(const Outcome& outcome, tp_error** error) {
   if (outcome.status != TP_OK && error)
-    *error = hand_over(new ErrorRecord(read_error_record(outcome.status, outcome.data)));
+    *error = hand_over(new ErrorRecord(read_error_record(outcome.status, outcome.data.bytes())));
   return outcome.status;
 }
 
@@ -86,6 +100,40 @@ int32_t tp_error_signal(const tp_error* error) { return error ? record_of(error)
 
 void tp_error_free(tp_error* error) {
   if (record_of(error) != out_of_memory) delete record_of(error);
+}
+
+tp_error* tp_error_create(tp_status status) {
+  return or_else<tp_error*>(nullptr, [&] { return hand_over(new ErrorRecord{.status = status}); });
+}
+
+tp_error* tp_error_read(tp_status status, const void* data, uint64_t size) {
+  return or_else(hand_over(out_of_memory), [&] {
+    return hand_over(new ErrorRecord(read_error_record(status, data ? bytes(data, size) : "")));
+  });
+}
+
+void tp_error_get(const tp_error* error, int32_t part, const void** data, uint64_t* size) {
+  const auto read = [&] { return part_of(require(record_of(error), "error"), part); };
+  store_bytes(data, size, or_else(std::string_view(), read));
+}
+
+void tp_error_set(tp_error* error, int32_t part, const void* data, uint64_t size) {
+  guarded(nullptr, [&] {
+    ErrorRecord& record = to_change(error);
+    const std::string_view given = bytes(data, size);
+    if (part == TP_PART_MESSAGE) record.message = valid_utf8(given);
+    if (part == TP_PART_TYPE) record.type = valid_utf8(given);
+    if (part == TP_PART_STACK) record.stack = valid_utf8(given);
+    if (part == TP_PART_NATIVE) record.native = given;
+  });
+}
+
+void tp_error_add_field(tp_error* error, const char* name, const void* data, uint64_t size) {
+  guarded(nullptr, [&] { add_field(to_change(error), &require(name, "name"), bytes(data, size)); });
+}
+
+tp_error* tp_error_add_cause(tp_error* error) {
+  return or_else<tp_error*>(nullptr, [&] { return hand_over(add_cause(to_change(error))); });
 }
 
 tp_status tp_value_json(const void* data, uint64_t size, const char* name, char** json,

@@ -8,7 +8,7 @@
  *    that the caller frees with tp_error_free. A failed call makes nothing else to free.
  *  - A NULL handle gives TP_INVALID, 0 or NULL. Freeing NULL does nothing.
  *  - `timeout_ms` is a limit on the wait: 0 does not wait, and -1 has no limit.
- *  - Tasks, queues and scripts may outlive their pool. */
+ *  - Tasks, queues, scripts, drafts, shares and views may outlive their pool. */
 #ifndef POLYPOOL_H
 #define POLYPOOL_H
 
@@ -23,6 +23,10 @@ typedef struct tp_task tp_task;
 typedef struct tp_error tp_error;
 typedef struct tp_script tp_script;
 typedef struct tp_queue tp_queue;
+typedef struct tp_draft tp_draft;
+typedef struct tp_map tp_map;
+typedef struct tp_share tp_share;
+typedef struct tp_view tp_view;
 
 /* ---- Statuses and errors ---- */
 
@@ -62,6 +66,30 @@ int32_t tp_error_exit_code(const tp_error* error);
 int32_t tp_error_signal(const tp_error* error);
 void tp_error_free(tp_error* error);
 
+/* For bindings and runners: errors to and from the records that cross between processes. */
+enum {
+  TP_PART_MESSAGE = 0, /* text, which may hold null bytes; what is not UTF-8 is replaced */
+  TP_PART_TYPE = 1,
+  TP_PART_STACK = 2,
+  TP_PART_NATIVE = 3, /* any bytes that let a host in the same language rebuild the error */
+  TP_PART_FIELDS = 4, /* to read: the fields as a MessagePack map */
+  TP_PART_RECORD = 5  /* to read: the whole error with its causes, as an error record */
+};
+/* An empty error, which the caller frees. NULL if there is no memory. */
+tp_error* tp_error_create(tp_status status);
+/* The error in an event's payload, which the caller frees. It accepts any bytes. */
+tp_error* tp_error_read(tp_status status, const void* data, uint64_t size);
+/* A part of an error, or no bytes. It lives until the error is changed or freed. */
+void tp_error_get(const tp_error* error, int32_t part, const void** data, uint64_t* size);
+/* Overlong text is cut, and a native part that is too large to send is left out. */
+void tp_error_set(tp_error* error, int32_t part, const void* data, uint64_t size);
+enum { TP_MAX_FIELD_SIZE = 1048576 };
+/* Adds a field, whose value is MessagePack. One that is too large is left out. */
+void tp_error_add_field(tp_error* error, const char* name, const void* data, uint64_t size);
+/* A new, empty cause of `error`, to fill in. It belongs to `error`. NULL once a chain of causes is
+ * as long as it may be, so a loop over a cycle of causes ends. */
+tp_error* tp_error_add_cause(tp_error* error);
+
 /* ---- The library ---- */
 
 /* "MAJOR.MINOR.PATCH". Static. */
@@ -76,6 +104,11 @@ const char* tp_option_table(void);
 /* For bindings: says that this process runs `language`. Pools made later start that language's
  * workers with `interpreter` (NULL: the one on PATH), and `pre_create: true` means it. */
 tp_status tp_register_host(const char* language, const char* interpreter);
+
+/* For bindings: makes the workers of pools made later like this host. `description` is a JSON
+ * object. Its `flags` are given to that language's interpreter, unless the option `exec_argv`
+ * replaces them. A private pool's workers find its `data` under "host" in tp_worker_config. */
+tp_status tp_describe_host(const char* language, const char* description, tp_error** error);
 
 /* ---- Pools ---- */
 
@@ -161,6 +194,13 @@ tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_sc
 const char* tp_script_language(const tp_script* script);
 void tp_script_free(tp_script* script);
 
+/* As tp_prepare, but the pool keeps the script: equal arguments give the same one, which lasts as
+ * long as the pool's handle and is not freed. So give what differs between tasks to tp_draft_terms.
+ * `origin` (may be NULL) is whatever else decides which code the tasks load, such as a search path.
+ * In a shared pool, scripts of different origins never meet in one worker. */
+tp_status tp_script_find(tp_pool* pool, const char* path, const char* options, const char* origin,
+                         tp_script** script, tp_error** error);
+
 /* A queue receives the events of the tasks submitted through it, and no others. `language` is the
  * one that its consumer can run itself, or NULL. In a forked child, a queue or script from before
  * the fork gives TP_CLOSED, with the error type "forked". */
@@ -176,11 +216,22 @@ void tp_queue_free(tp_queue* queue);
 tp_status tp_queue_submit(tp_queue* queue, tp_script* script, uint64_t tag, int32_t format,
                           const void* data, uint64_t size, tp_error** error);
 
+enum { TP_CALLER_RUNS = 32 }; /* no failure: the task was accepted, and its caller must run it */
+
+/* As tp_queue_submit. The argument is the draft's bytes followed by `data`, and the task has the
+ * draft's terms and shares. `draft` may be NULL. Whatever the status, it is empty afterwards.
+ *
+ * Under the policy `caller_run`, a task may be accepted with TP_CALLER_RUNS: run it with
+ * tp_queue_errand. A queue that has given out its descriptor gets TP_EVENT_CALLER_RUNS instead, and
+ * never waits for a shared pool's server: a refusal from there arrives as the task's result. */
+tp_status tp_queue_post(tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
+                        int32_t format, const void* data, uint64_t size, tp_error** error);
+
 /* Waits until none of the queue's tasks is waiting for room: TP_OK or TP_PENDING. */
 tp_status tp_queue_wait_room(tp_queue* queue, int64_t timeout_ms);
 
 enum { TP_CANCEL_UNSTARTED = 0, TP_CANCEL_ANY = 1 };
-/* Returns 1 if this call ended the task with TP_CANCELLED. */
+/* Returns 1 if this call ended the task with TP_CANCELLED. A map's tag stands for all its items. */
 int32_t tp_queue_cancel(tp_queue* queue, uint64_t tag, int32_t mode);
 
 /* Returns 1 if the task has started or ended, and 0 while it waits. */
@@ -189,8 +240,9 @@ int32_t tp_queue_started(tp_queue* queue, uint64_t tag);
 /* Says that `count` more items of a stream were consumed. A stream pauses 16 items ahead. */
 void tp_queue_ack(tp_queue* queue, uint64_t tag, int32_t count);
 
-enum { TP_WATCH_READY = 0, TP_WATCH_CLOSED = 1 };
-/* Delivers a TP_EVENT_RESULT with this tag when tp_ready or tp_join would return. */
+enum { TP_WATCH_READY = 0, TP_WATCH_CLOSED = 1, TP_WATCH_ROOM = 16 };
+/* Delivers a TP_EVENT_RESULT with this tag when tp_ready or tp_join would return, or when the pool
+ * holds fewer tasks than its `max_work`. */
 tp_status tp_queue_watch(tp_queue* queue, int32_t milestone, uint64_t tag, tp_error** error);
 
 /* A new descriptor, which the caller closes. It is readable while events wait, and now and then
@@ -211,12 +263,18 @@ enum {
   TP_EVENT_ITEM = 1,     /* from a task with the option `stream` */
   TP_EVENT_PROGRESS = 2, /* from a task with the option `progress` */
   TP_EVENT_START_THREAD = 3, /* `isolation: "thread"`: start a runner, with the tag as its ticket */
-  TP_EVENT_STOP_THREAD = 4   /* ... and terminate it */
+  TP_EVENT_STOP_THREAD = 4,  /* ... and terminate it */
+  TP_EVENT_CALLER_RUNS = 5,  /* see tp_queue_post */
+  TP_EVENT_OUTCOME = 6,      /* from a map: one item's result, or the error of one or more */
+  TP_EVENT_RESULTS = 7       /* from a map: the results of neighbouring items, as a list */
 };
 
 /* Reads one event of the batch. Any of the outputs may be NULL. */
 tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t* type,
                          tp_status* status, int32_t* format, const void** data, uint64_t* size);
+
+/* Which items of its map an event is about: `count` of them, from `position`, which starts at 0. */
+void tp_queue_items(tp_queue* queue, int32_t index, uint64_t* position, int32_t* count);
 
 /* The status of one event of the batch, with its error if it reports a failure. */
 tp_status tp_queue_status(tp_queue* queue, int32_t index, tp_error** error);
@@ -229,6 +287,126 @@ int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t cap
 
 /* Answers TP_EVENT_START_THREAD, once that thread has ended. `reason` may be NULL. */
 void tp_queue_thread_ended(tp_queue* queue, uint64_t ticket, const char* reason);
+
+/* ---- Drafts: a value, written where its reader will find it ---- */
+
+/* One thread at a time uses a draft, for any number of values in turn. The caller frees it. */
+tp_status tp_draft_create(tp_pool* pool, tp_draft** draft, tp_error** error);
+void tp_draft_free(tp_draft* draft);
+
+/* TP_BAD_VALUE, before anything is copied, if the value would pass `max_value_size`. */
+tp_status tp_draft_append(tp_draft* draft, const void* data, uint64_t size, tp_error** error);
+
+/* As tp_draft_append, for bytes that the caller then writes at *room, before its next call. */
+tp_status tp_draft_extend(tp_draft* draft, uint64_t size, void** room, tp_error** error);
+
+/* Drops the bytes, terms and shares. */
+void tp_draft_clear(tp_draft* draft);
+
+/* The task options that may differ for each task, in place of its script's. A NULL key, and a
+ * number that is NaN, leave the script's own. Infinity is no limit. An integer key is its digits.
+ */
+tp_status tp_draft_terms(tp_draft* draft, const void* key, uint64_t key_size, double priority,
+                         double timeout_ms, double queue_timeout_ms, double grace_ms,
+                         double retries, tp_error** error);
+
+/* Says that the value refers to a shared one, which then lasts until the task has ended.
+ * TP_INVALID for a share of another pool. */
+tp_status tp_draft_attach(tp_draft* draft, tp_share* share, tp_error** error);
+
+/* ---- Maps: one script over many items ---- */
+
+/* A map sends its items in batches, and still treats each as a task of its own. Its queue gets
+ * their outcomes in order, as TP_EVENT_OUTCOME and TP_EVENT_RESULTS under the map's tag, and any
+ * progress. Last comes one TP_EVENT_RESULT: TP_OK, or why the map took no more items.
+ *
+ * A list holds values one after another, each as uint32 size, uint8 format, then its bytes. */
+enum {
+  TP_MAP_UNORDERED = 1, /* give outcomes as they come */
+  TP_MAP_SETTLE = 2     /* go on after a failure; without this, that is the last outcome */
+};
+
+/* Each item gets the terms and shares of `draft` (may be NULL), which is empty afterwards. `window`
+ * is how many items may be added but not yet given out; with 0 the map finds that out, and holds a
+ * bounded number of bytes. `batch` hints at the items in a batch, or is 0.
+ * One thread at a time uses a map. The caller frees it, before its queue. */
+tp_status tp_map_create(tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
+                        int32_t flags, int64_t window, int64_t batch, tp_map** map,
+                        tp_error** error);
+
+/* Says that `given` more outcomes were given out, and returns how many items to add now. It is -1
+ * once the map takes no more. Ask after each of its events: a list of no results only says that
+ * there may be room. A caller that wants all its input submitted at once may add more. */
+int64_t tp_map_room(tp_map* map, int64_t given);
+
+/* Adds the next item, as tp_queue_post does. An item that is refused gets that as its outcome. So
+ * the only failures here end the map, such as TP_CLOSED. An item never waits for a batch to fill:
+ * it goes with the queue's next drain, or within about a millisecond. */
+tp_status tp_map_add(tp_map* map, tp_draft* draft, int32_t format, const void* data, uint64_t size,
+                     tp_error** error);
+
+/* The same for each value of a list, for an FFI whose calls are costly. */
+tp_status tp_map_add_list(tp_map* map, const void* data, uint64_t size, tp_error** error);
+
+/* Adds an item that has failed already, such as one that could not be encoded. */
+void tp_map_add_failure(tp_map* map, const tp_error* failure);
+
+/* Says that the input has ended. */
+void tp_map_end(tp_map* map);
+
+/* Cancels what is left. With TP_CANCEL_UNSTARTED, the items that have started finish, detached.
+ * Events of the map that the queue has not drained are dropped, and its tag is free again. */
+void tp_map_free(tp_map* map, int32_t mode);
+
+/* ---- Shared values: stored once, and mapped by each worker that needs them ---- */
+
+/* Stores a JSON or MessagePack value. Tasks get its bytes and typed arrays mapped, not copied. With
+ * `writable`, all see what any of them writes there. The caller frees *share. */
+tp_status tp_share_value(tp_pool* pool, int32_t format, const void* data, uint64_t size,
+                         int32_t writable, tp_share** share, tp_error** error);
+
+/* JSON text that stands for the value, anywhere in a JSON argument. Lives as long as the share. */
+const char* tp_share_json(const tp_share* share);
+
+/* Below 2^53. In MessagePack, extension 0x51 with these 8 bytes, little-endian, stands for the
+ * value, together with tp_draft_attach. */
+uint64_t tp_share_id(const tp_share* share);
+
+int32_t tp_share_writable(const tp_share* share);
+
+/* The memory goes once the last task that refers to it has ended, and its last view is freed. */
+void tp_share_free(tp_share* share);
+
+/* For bindings, a share in steps: create it, add each buffer, describe the value, and seal it. */
+tp_status tp_share_create(tp_pool* pool, int32_t writable, tp_share** share, tp_error** error);
+/* Gives the buffer's offset in the share, a multiple of 64. NULL `data` adds zeros. */
+tp_status tp_share_add(tp_share* share, const void* data, uint64_t size, uint64_t* offset,
+                       tp_error** error);
+/* The value as `language` reads it; or, with NULL, as MessagePack for all others. There, extension
+ * 0x52 stands for a buffer that was added (docs/values.md). */
+tp_status tp_share_describe(tp_share* share, const char* language, int32_t format, const void* data,
+                            uint64_t size, tp_error** error);
+/* `obstacle` says why there is no description for other languages, or is NULL. */
+tp_status tp_share_seal(tp_share* share, const char* obstacle, tp_error** error);
+
+/* The description that `language` (may be NULL) reads. Lives as long as the share. */
+tp_status tp_share_content(tp_share* share, const char* language, int32_t* format,
+                           const void** data, uint64_t* size, tp_error** error);
+
+enum {
+  TP_VIEW_SHARED = 0, /* the memory itself; writing to it is a fault unless the share is writable */
+  TP_VIEW_PRIVATE = 1 /* a copy of one's own, which takes memory only where it is written */
+};
+/* Maps a sealed share. The view outlives the share and a fork. The caller frees it. */
+tp_status tp_share_view(tp_share* share, int32_t mode, tp_view** view, tp_error** error);
+/* Where the share's offsets count from, and its size. */
+void tp_view_memory(tp_view* view, void** memory, uint64_t* size);
+/* Undoes what was written to a private view. */
+void tp_view_reset(tp_view* view);
+void tp_view_free(tp_view* view);
+
+/* Copies bytes, and is several times faster than memcpy for megabytes into fresh memory. */
+void tp_copy(void* target, const void* data, uint64_t size);
 
 /* ---- Shared pools ---- */
 

@@ -17,8 +17,15 @@ typedef struct tp_worker tp_worker;
  * From here on, the process's whole group is killed if its pool goes away. */
 tp_status tp_worker_open(uint64_t ticket, tp_worker** worker, tp_error** error);
 
-/* A MessagePack map with the pool's `worker_data` and the runtime's `data`, where they were given.
- * Lives as long as the worker. */
+/* Under the policy `caller_run`: a worker inside the caller, whose one job is the task with this
+ * tag. Run it with tp_worker_step, as any worker does, until TP_STEP_EXIT or TP_STEP_NOTHING; it
+ * never waits. The task's events go to its queue as usual, if that has not been freed. Closing the
+ * pool does not wait for it. The caller frees it with tp_errand_free, once the job has finished. */
+tp_status tp_queue_errand(tp_queue* queue, uint64_t tag, tp_worker** worker, tp_error** error);
+void tp_errand_free(tp_worker* worker);
+
+/* A MessagePack map with the pool's `worker_data`, the runtime's `data` and the `host`'s, where
+ * they were given. Lives as long as the worker. */
 void tp_worker_config(tp_worker* worker, const void** data, uint64_t* size);
 
 /* The pool's `max_value_size`. */
@@ -30,6 +37,59 @@ int32_t tp_worker_concurrency(tp_worker* worker);
 /* As tp_queue_descriptor, for a runner that calls tp_worker_next with TP_SPIN. After it finishes
  * a job, the runner calls tp_worker_next again without waiting for the descriptor. */
 tp_status tp_worker_descriptor(tp_worker* worker, int32_t* descriptor, tp_error** error);
+
+/* ---- Steps: the library says what to do next, and the runner does it ---- */
+
+enum {
+  TP_STEP_NOTHING = 0, /* the wait ran out */
+  TP_STEP_CALL = 1,    /* decode the argument, call the entry's function, and answer the job */
+  TP_STEP_NOTICE = 2,  /* a running job may have been cancelled, or its stream may have room */
+  TP_STEP_EXIT = 3,    /* run the teardown hooks and exit */
+  TP_STEP_STREAM = 4,  /* as TP_STEP_CALL, and the caller expects items */
+  TP_STEP_LOAD = 5,    /* load the entry's script and find its function, then tp_job_loaded */
+  TP_STEP_PRELOAD = 6, /* load the entry's script, then tp_job_loaded */
+  TP_STEP_FORGET = 7   /* drop what was made from the shares that tp_worker_forgotten gives */
+};
+/* Waits for the next step. `entry` stands for a script and a function. The argument is MessagePack
+ * or native, and lives until the job's end or the next step. TP_STEP_LOAD shows it too, for a
+ * runner that must load what it names: loading is not run time. Outputs may be NULL.
+ * A runner uses either this or tp_worker_next. `timeout_ms` may be TP_SPIN. */
+int32_t tp_worker_step(tp_worker* worker, int64_t timeout_ms, int32_t* job, int32_t* entry,
+                       int32_t* format, const void** data, uint64_t* size);
+
+/* The same for an FFI. It writes to `buffer`, which holds at least 24 bytes: uint32 job, uint32
+ * entry, uint32 size, uint8 format, uint8 1 if the argument follows, two zero bytes, the argument's
+ * address as uint64, then the argument if it fits. */
+int32_t tp_worker_step_pack(tp_worker* worker, int64_t timeout_ms, void* buffer, uint64_t capacity);
+
+/* Ends a loading step. The job's call comes as a later step, so ask for one without waiting for the
+ * descriptor. */
+void tp_job_loaded(tp_worker* worker, int32_t job);
+
+/* As tp_draft_create, for results, items and progress. */
+tp_status tp_worker_draft(tp_worker* worker, tp_draft** draft, tp_error** error);
+
+/* Sends a TP_EVENT_ITEM or a TP_EVENT_PROGRESS as tp_job_send does, or ends the job with its
+ * TP_EVENT_RESULT as tp_job_finish does. The value is the draft's bytes followed by `data`. `draft`
+ * may be NULL, and is empty afterwards. */
+tp_status tp_job_post(tp_worker* worker, int32_t job, int32_t type, tp_draft* draft, int32_t format,
+                      const void* data, uint64_t size, tp_error** error);
+
+/* Ends a job with an error from tp_error_create, which stays the caller's. Give it TP_BAD_VALUE if
+ * a value could not cross, and TP_SCRIPT_ERROR for all that a script threw. During a loading step,
+ * the latter fails the task with TP_LOAD_FAILED. */
+void tp_job_raise(tp_worker* worker, int32_t job, const tp_error* failure);
+
+/* A shared value that a running job's argument refers to. The caller frees *share. */
+tp_status tp_worker_share(tp_worker* worker, uint64_t id, tp_share** share, tp_error** error);
+
+/* The id of a share that tp_worker_share gave and that no task can refer to any more, or 0. */
+uint64_t tp_worker_forgotten(tp_worker* worker);
+
+/* When a stopped job's grace runs out, this process first gets `signal`, and as long again. */
+void tp_worker_interrupt_with(tp_worker* worker, int32_t signal);
+
+/* ---- Jobs, for a runner that keeps the sequence itself ---- */
 
 enum {
   TP_NEXT_NOTHING = 0, /* the wait ran out */
@@ -54,11 +114,13 @@ void tp_worker_job(tp_worker* worker, int32_t* job, int32_t* entry, int32_t* fla
  * uint8 format, two zero bytes, then the argument. Returns 0 if only the 16 bytes fit. */
 int32_t tp_worker_pack(tp_worker* worker, void* buffer, uint64_t capacity);
 
+void tp_job_begin(tp_worker* worker, int32_t job);
+
+/* ---- For both kinds of runner ---- */
+
 /* An entry's absolute path, and its function's name or NULL. They live as long as the worker. */
 const char* tp_worker_script(tp_worker* worker, int32_t entry);
 const char* tp_worker_function(tp_worker* worker, int32_t entry);
-
-void tp_job_begin(tp_worker* worker, int32_t job);
 
 /* 1 once the job was cancelled or timed out. Reads shared memory: cheap enough for a busy loop. */
 int32_t tp_job_cancelled(tp_worker* worker, int32_t job);
@@ -84,7 +146,8 @@ void tp_job_fail(tp_worker* worker, int32_t job, tp_status status, const char* m
  * cause of the TP_WORKER_DIED of its unfinished jobs. */
 void tp_worker_last_words(tp_worker* worker, const void* data, uint64_t size);
 
-/* Writes all of `data` to stdout (1) or stderr (2), even if the host made them non-blocking. */
+/* Writes all of `data` to stdout (1) or stderr (2), even if the host made them non-blocking.
+ * What other workers print does not get into the middle of it. */
 void tp_worker_print(int32_t descriptor, const void* data, uint64_t size);
 
 #ifdef __cplusplus

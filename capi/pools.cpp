@@ -18,7 +18,7 @@ namespace {
 // Never destroyed, as threads may outlive main.
 struct Process {
   std::mutex mutex;
-  std::map<std::string, std::string> hosts;
+  Hosts hosts;
   std::string global_options;
   tp_pool* global = nullptr;
 }* process = nullptr;
@@ -29,17 +29,15 @@ struct Process {
   pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
 }
 
-Profile profile_for(const std::string& options, bool is_global,
-                    std::map<std::string, std::string> hosts) {
+Profile profile_for(const std::string& options, bool is_global, Hosts hosts) {
   os::plug_standard_streams();
-  Profile profile(options, {os::environment(), os::working_directory(), std::move(hosts)});
+  Profile profile(options, Surroundings::here(std::move(hosts)));
   if (is_global && profile.options().threads)
     throw Error(TP_INVALID, "isolation \"thread\" needs a private pool in Node");
   return profile;
 }
 
-tp_pool* open_pool(const std::string& options, bool is_global,
-                   std::map<std::string, std::string> hosts) {
+tp_pool* open_pool(const std::string& options, bool is_global, Hosts hosts) {
   Profile profile = profile_for(options, is_global, std::move(hosts));
   std::optional<std::string> name = profile.options().shared;
   if (const std::string variable = os::environment()["POLYPOOL_SHARED"];
@@ -78,7 +76,17 @@ const char* tp_option_table(void) {
 tp_status tp_register_host(const char* language, const char* interpreter) {
   return guarded(nullptr, [&] {
     const std::lock_guard lock(process->mutex);
-    process->hosts[&require(language, "language")] = text_or_empty(interpreter);
+    process->hosts[&require(language, "language")].interpreter = text_or_empty(interpreter);
+  });
+}
+
+tp_status tp_describe_host(const char* language, const char* description, tp_error** error) {
+  return guarded(error, [&] {
+    Host described = Host::described(&require(description, "description"));
+    const std::lock_guard lock(process->mutex);
+    Host& host = process->hosts[&require(language, "language")];
+    described.interpreter = host.interpreter;
+    host = std::move(described);
   });
 }
 
@@ -139,11 +147,33 @@ int64_t tp_limit(tp_pool* pool, int32_t limit) {
   return or_else<int64_t>(0, [&]() -> int64_t {
     const options::Sizing& sizing = pool_of(pool)->sizing();
     if (limit == TP_LIMIT_VALUE_SIZE) return sizing.max_value_size;
-    if (limit != TP_LIMIT_WINDOW) return 0;
-    // Within max_work, so that a batch alone never overloads its pool.
-    const int64_t busy = std::max<int64_t>(256, 4 * sizing.limits.max_workers * sizing.concurrency);
-    return std::min(
-        busy, sizing.limits.policy == sched::Policy::NotDiscard ? busy : sizing.limits.max_work);
+    return limit == TP_LIMIT_WINDOW ? sizing.window() : 0;
+  });
+}
+
+tp_status tp_script_find(tp_pool* pool, const char* path, const char* options, const char* origin,
+                         tp_script** script, tp_error** error) {
+  return guarded(error, [&] {
+    tp_script*& out = output(script, "script");
+    const std::shared_ptr<Pool>& current = pool_of(pool);
+    const std::tuple<std::string_view, std::string_view, std::string_view> key(
+        &require(path, "path"), options ? options : "", origin ? origin : "");
+    const auto find_kept = [&]() -> tp_script* {
+      const auto found = pool->scripts.find(key);
+      return found != pool->scripts.end() && found->second->pool == current ? found->second
+                                                                            : nullptr;
+    };
+    std::unique_lock lock(process->mutex);
+    out = find_kept();
+    if (out) return;
+    lock.unlock();
+    std::unique_ptr<tp_script> made(
+        prepare_script(current, path, text_or_empty(options), text_or_empty(origin)));
+    made->is_kept = true;
+    lock.lock();
+    out = find_kept();
+    if (!out)
+      out = pool->scripts[{path, text_or_empty(options), text_or_empty(origin)}] = made.release();
   });
 }
 
@@ -170,6 +200,9 @@ void tp_destroy(tp_pool* pool) {
   if (const auto* held = pool->pool.load(); !(*held)->forked()) {
     guarded(nullptr, [&] { (*held)->shut_down(); });
     delete held;
+  }
+  for (const auto& [key, script] : pool->scripts) {
+    if (!script->pool->forked()) delete script;
   }
   delete pool;
 }

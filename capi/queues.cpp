@@ -6,42 +6,13 @@
 using namespace polypool;
 using namespace polypool::capi;
 
-struct tp_script {
-  // A relative path follows the working directory.
-  std::shared_ptr<const Script> resolved() {
-    if (path.starts_with('/')) return script;
-    std::string here = os::working_directory();
-    const std::lock_guard lock(mutex);
-    if (here != directory) {
-      script = pool->prepare(path, script->options_json);
-      directory = std::move(here);
-    }
-    return script;
-  }
-
-  const std::shared_ptr<Pool> pool;
-  const std::string path;
-  const std::string language;
-  std::string directory;
-  std::shared_ptr<const Script> script;
-  std::mutex mutex{};
-};
-
-struct tp_queue {
-  const Event& event(int32_t index) const {
-    if (index < 0 || index >= std::ssize(batch))
-      throw Error(TP_INVALID, "the batch has no such event");
-    return batch[index];
-  }
-
-  std::shared_ptr<Pool> pool;
-  Inbox inbox{};
-  std::vector<Event> batch{};
-};
-
 namespace {
 
-Pool& pool_of(tp_queue* queue) { return usable(require(queue, "queue").pool); }
+const Event& event_of(tp_queue* queue, int32_t index) {
+  if (index < 0 || index >= std::ssize(require(queue, "queue").batch))
+    throw Error(TP_INVALID, "the batch has no such event");
+  return queue->batch[index];
+}
 
 struct PackedEvent {
   uint64_t tag;
@@ -50,24 +21,6 @@ struct PackedEvent {
 };
 
 }  // namespace
-
-tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_script** script,
-                     tp_error** error) {
-  return guarded(error, [&] {
-    tp_script*& out = output(script, "script");
-    std::string directory = os::working_directory();
-    const auto prepared = pool_of(pool)->prepare(&require(path, "path"), text_or_empty(options));
-    out = new tp_script{pool_of(pool), path, prepared->language, std::move(directory), prepared};
-  });
-}
-
-const char* tp_script_language(const tp_script* script) {
-  return script ? script->language.c_str() : nullptr;
-}
-
-void tp_script_free(tp_script* script) {
-  if (script && !script->pool->forked()) delete script;
-}
 
 tp_status tp_queue_create(tp_pool* pool, const char* language, tp_queue** queue, tp_error** error) {
   return guarded(error, [&] {
@@ -89,9 +42,20 @@ tp_status tp_queue_submit(tp_queue* queue, tp_script* script, uint64_t tag, int3
                           const void* data, uint64_t size, tp_error** error) {
   return guarded(error, [&] {
     Pool& pool = pool_of(queue);
-    if (&usable(require(script, "script").pool) != &pool)
-      throw Error(TP_INVALID, "the script was prepared for another pool");
-    return pool.submit(queue->inbox, script->resolved(), tag, format, bytes(data, size));
+    Submission submission =
+        pool.compose(brief_for(queue, script), nullptr, format, bytes(data, size));
+    return pool.submit(queue->inbox, tag, std::move(submission), Manner::Submit);
+  });
+}
+
+tp_status tp_queue_post(tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
+                        int32_t format, const void* data, uint64_t size, tp_error** error) {
+  return guarded(error, [&] {
+    const SpentDraft spent(draft);
+    Pool& pool = pool_of(queue);
+    Submission submission =
+        pool.compose(brief_for(queue, script), spent.get(), format, bytes(data, size));
+    return pool.submit(queue->inbox, tag, std::move(submission), Manner::Post);
   });
 }
 
@@ -117,7 +81,7 @@ void tp_queue_ack(tp_queue* queue, uint64_t tag, int32_t count) {
 
 tp_status tp_queue_watch(tp_queue* queue, int32_t milestone, uint64_t tag, tp_error** error) {
   return guarded(error, [&] {
-    if (milestone != TP_WATCH_READY && milestone != TP_WATCH_CLOSED)
+    if (milestone != TP_WATCH_READY && milestone != TP_WATCH_CLOSED && milestone != TP_WATCH_ROOM)
       throw Error(TP_INVALID, "unknown milestone");
     pool_of(queue).watch(queue->inbox, static_cast<Milestone>(milestone), tag);
   });
@@ -140,19 +104,26 @@ int32_t tp_queue_drain(tp_queue* queue, int64_t timeout_ms) {
 tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t* type,
                          tp_status* status, int32_t* format, const void** data, uint64_t* size) {
   return guarded(nullptr, [&] {
-    const Event& event = require(queue, "queue").event(index);
+    const Event& event = event_of(queue, index);
     store(tag, event.tag);
     store(type, event.type);
     store(status, event.outcome.status);
     store(format, event.outcome.format);
-    store(data, event.outcome.data.data());
-    store(size, event.outcome.data.size());
+    store_bytes(data, size, event.outcome.data.bytes());
+  });
+}
+
+void tp_queue_items(tp_queue* queue, int32_t index, uint64_t* position, int32_t* count) {
+  store(position, 0);
+  store(count, 0);
+  guarded(nullptr, [&] {
+    store(position, event_of(queue, index).position);
+    store(count, event_of(queue, index).count);
   });
 }
 
 tp_status tp_queue_status(tp_queue* queue, int32_t index, tp_error** error) {
-  return guarded(error,
-                 [&] { return report(require(queue, "queue").event(index).outcome, error); });
+  return guarded(error, [&] { return report(event_of(queue, index).outcome, error); });
 }
 
 int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t capacity) {
@@ -160,7 +131,7 @@ int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t cap
   int32_t index = first;
   for (uint64_t used = 0;
        index < std::ssize(queue->batch) && used + sizeof(PackedEvent) <= capacity; ++index) {
-    const auto& [tag, type, outcome] = queue->batch[index];
+    const auto& [tag, type, outcome, position, count] = queue->batch[index];
     const PackedEvent packed{tag,
                              static_cast<uint32_t>(outcome.data.size()),
                              type,
@@ -170,8 +141,7 @@ int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t cap
     std::memcpy(static_cast<char*>(buffer) + used, &packed, sizeof packed);
     used += sizeof packed;
     if (used + packed.size > capacity) break;
-    os::expect_write(static_cast<char*>(buffer) + used, packed.size);
-    outcome.data.copy(static_cast<char*>(buffer) + used, packed.size);
+    os::copy_to_fresh_memory(static_cast<char*>(buffer) + used, outcome.data.bytes());
     used += (uint64_t{packed.size} + 7) / 8 * 8;
   }
   return index - first;

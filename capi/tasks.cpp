@@ -26,12 +26,14 @@ tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const ch
     std::unique_ptr<tp_task, decltype(&tp_task_free)> made(new tp_task{pool_of(pool)},
                                                            tp_task_free);
     try {
-      auto prepared = made->pool->prepare(&require(script, "script"), text_or_empty(options));
-      if (prepared->options.stream || prepared->options.progress) {
+      const auto brief =
+          Brief::of(made->pool->prepare(&require(script, "script"), text_or_empty(options), ""));
+      if (brief->rules.streams || brief->script->options.progress) {
         throw Error(TP_INVALID, "the options \"stream\" and \"progress\" need a tp_queue");
       }
-      if (made->pool->submit(made->inbox, std::move(prepared), 0, TP_FORMAT_JSON,
-                             arg ? arg : "null") == TP_PENDING) {
+      Submission submission =
+          made->pool->compose(brief, nullptr, TP_FORMAT_JSON, arg ? arg : "null");
+      if (made->pool->submit(made->inbox, 0, std::move(submission), Manner::Submit) == TP_PENDING) {
         made->pool->wait_for_room(made->inbox, kNever);
       }
     } catch (const Error& refusal) {
@@ -56,7 +58,7 @@ tp_status tp_task_json(tp_task* task, const char** json, tp_error** error) {
     if (!outcome) throw Error(TP_PENDING, "the task has not finished");
     if (outcome->status != TP_OK) return report(*outcome, error);
     const std::lock_guard lock(task->mutex);
-    if (!task->json) task->json = msgpack_to_json(outcome->data, "result");
+    if (!task->json) task->json = msgpack_to_json(outcome->data.bytes(), "result");
     out = task->json->c_str();
     return TP_OK;
   });
@@ -67,7 +69,7 @@ const tp_error* tp_task_error(tp_task* task) {
     const Outcome* outcome = require(task, "task").outcome(0ns);
     if (!outcome || outcome->status == TP_OK) return nullptr;
     const std::lock_guard lock(task->mutex);
-    if (!task->error) task->error = read_error_record(outcome->status, outcome->data);
+    if (!task->error) task->error = read_error_record(outcome->status, outcome->data.bytes());
     return as_error(&*task->error);
   });
 }

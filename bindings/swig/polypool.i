@@ -9,7 +9,8 @@
 
 %typemap(in, numinputs=0) SWIGTYPE **HANDLE ($*1_ltype value = nullptr) "$1 = &value;"
 %typemap(argout) SWIGTYPE **HANDLE { %give_handle(*$1, $*1_descriptor) }
-%apply SWIGTYPE **HANDLE { tp_pool **, tp_error **, tp_script **, tp_queue **, tp_worker ** };
+%apply SWIGTYPE **HANDLE { tp_pool **, tp_error **, tp_script **, tp_queue **, tp_worker **,
+  tp_draft **, tp_map **, tp_share **, tp_view ** };
 
 %typemap(in, numinputs=0) int32_t *INTEGER ($*1_ltype value = 0) "$1 = &value;"
 %typemap(argout) int32_t *INTEGER { %give_integer(*$1) }
@@ -22,8 +23,9 @@
   "$1 = &data; $2 = &size;"
 %typemap(argout) (const void **data, uint64_t *size) { %give_bytes(*$1 ? static_cast<const char *>(*$1) : "", *$2) }
 
-// Bindings use queues, and leave these to C, to FFIs and to the command.
-%rename("$ignore", regextarget=1) "^tp_(submit|wait|task_.*|.*_pack|text_free|serve|shared_.*)$";
+// Bindings use queues, and leave these to C, to FFIs and to the command. What takes or gives a raw
+// address is for a module's own C++.
+%rename("$ignore", regextarget=1) "^tp_(submit|wait|task_.*|.*_pack|text_free|serve|shared_.*|draft_extend|view_memory|copy)$";
 
 %include "polypool.h"
 %include "polypool_worker.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 
 namespace polypool {
@@ -18,6 +19,11 @@ constexpr Nanos after(Nanos instant, Nanos delay) {
 // The C ABI's timeouts: a negative one has no limit.
 constexpr Nanos from_timeout_ms(int64_t ms) {
   return ms < 0 || ms > kNever / 1ms ? kNever : Nanos(ms * 1ms);
+}
+
+// An option's time, which is not negative.
+inline Nanos from_ms(double ms) {
+  return ms >= static_cast<double>(kNever / 1ms) ? kNever : Nanos(std::llround(ms * 1e6));
 }
 
 }  // namespace polypool

@@ -1,6 +1,5 @@
 #include "channel/channel.hpp"
 
-#include <bit>
 #include <cstring>
 
 #include "os/socket.hpp"
@@ -16,34 +15,35 @@ using std::memory_order_release;
 constexpr uint64_t kClaimed = 1;
 constexpr uint64_t kTakenBack = 3;
 
-size_t frame_size(size_t payload) {
-  const size_t bytes = sizeof(FrameStart) + (payload > kMaxInline ? 0 : payload);
-  return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
+size_t frame_size(size_t body) {
+  return (sizeof(FrameStart) + body + kCacheLine - 1) / kCacheLine * kCacheLine;
+}
+
+size_t body_size(const Header& header) {
+  return header.by_reference ? sizeof(Reference) : header.size;
 }
 
 size_t until_wrap(uint64_t position) { return kRingSize - position % kRingSize; }
 
-size_t arena_size_in(size_t file_size) {
-  if (file_size < kLayoutSize)
-    throw Error(TP_SYSTEM, "the limit on file size leaves no room for a channel");
-  return std::min(kMaxArena, (file_size - kLayoutSize) / 2 / kArenaAlignment * kArenaAlignment);
+size_t padding_before(size_t frame, uint64_t position) {
+  return frame > until_wrap(position) ? until_wrap(position) : 0;
+}
+
+os::Mapping map_layout(const os::Fd& memory) {
+  if (os::sealed_size(memory.get()) < sizeof(Layout))
+    throw Error(TP_INVALID, "the shared memory is too small for a channel");
+  return {memory.get(), sizeof(Layout)};
 }
 
 }  // namespace
 
-os::Fd Channel::create_memory() {
-  return os::create_shared_memory(kLayoutSize + 2 * arena_size_in(os::file_size_limit()));
-}
-
-Channel::Channel(Side side, os::Fd memory, os::Fd socket, int bell)
-    : memory_(std::move(memory)),
-      socket_(std::move(socket)),
+Channel::Channel(Side side, Ends ends, int bell, std::shared_ptr<Alarm> alarm)
+    : socket_(std::move(ends.socket)),
       bell_(bell),
-      side_(static_cast<size_t>(side)),
-      arena_size_(arena_size_in(os::sealed_size(memory_.get()))),
-      layout_(memory_.get(), 0, kLayoutSize),
-      ours_(shared().ends[side_]),
-      theirs_(shared().ends[1 - side_]) {
+      exchange_(std::move(ends.courier), std::move(alarm)),
+      layout_(map_layout(ends.memory)),
+      ours_(shared().ends[side == Side::Near ? 0 : 1]),
+      theirs_(shared().ends[side == Side::Near ? 1 : 0]) {
   if (side == Side::Near) shared().version = kProtocolVersion;
   if (shared().version != kProtocolVersion) {
     throw Error(TP_INVALID, "the pool speaks protocol " + std::to_string(shared().version) +
@@ -55,56 +55,63 @@ FrameStart& Channel::frame_at(End& end, uint64_t position) const {
   return *reinterpret_cast<FrameStart*>(&end.ring[position % kRingSize]);
 }
 
-char* Channel::map_arena(os::Mapping& arena, size_t index, size_t size) {
-  ++large_payloads_;
-  if (size > arena.size()) {
-    const size_t rounded = size < (64 << 20) ? std::bit_ceil(size) : size;
-    arena = os::Mapping(memory_.get(), kLayoutSize + index * arena_size_,
-                        std::min(rounded, arena_size_));
-  }
-  return arena.data();
+// A lie here only lets us overwrite frames that were meant for the liar.
+uint64_t Channel::read_by_other_end() {
+  seen_consumed_ = std::min(theirs_.consumed.load(memory_order_acquire), written_);
+  return seen_consumed_;
 }
 
 // Reads the other end's cache line only when the last reading is not good enough.
-bool Channel::has_room(size_t size, bool needs_arena) {
-  const auto enough = [&] {
-    return written_ + size - seen_consumed_ <= kRingSize &&
-           !(needs_arena && arena_frame_ && seen_consumed_ <= *arena_frame_);
-  };
-  if (enough()) return true;
-  // A lie here only lets us overwrite frames that were meant for the liar.
-  seen_consumed_ = std::min(theirs_.consumed.load(memory_order_acquire), written_);
-  return enough();
+bool Channel::has_room_for(size_t body) {
+  const size_t size = frame_size(body);
+  const uint64_t end = written_ + padding_before(size, written_) + size;
+  return end - seen_consumed_ <= kRingSize || end - read_by_other_end() <= kRingSize;
 }
 
-void Channel::prepare_for(size_t size) {
-  if (size <= kMaxInline) return;
-  if (size > arena_size_) {
-    throw Error(TP_SYSTEM, std::to_string(size) + " bytes do not fit in a channel, which holds " +
-                               std::to_string(arena_size_) + " under this limit on file size");
-  }
-  map_arena(out_arena_, side_, size);
-}
-
-std::optional<uint64_t> Channel::write(Header header, std::string_view payload) {
-  const bool large = payload.size() > kMaxInline;
-  prepare_for(payload.size());
-  const size_t size = frame_size(payload.size());
-  const size_t padding = size > until_wrap(written_) ? until_wrap(written_) : 0;
-  if (!has_room(padding + size, large)) return std::nullopt;
-
+uint64_t Channel::append(const Header& header, std::string_view body) {
+  const size_t size = frame_size(body.size());
+  const size_t padding = padding_before(size, written_);
+  if (padding > 0) frame_at(ours_, written_).header = Header::of(Padding());
   const uint64_t position = written_ + padding;
   FrameStart& frame = frame_at(ours_, position);
-  char* body = large ? out_arena_.data() : reinterpret_cast<char*>(&frame + 1);
-  if (padding > 0) frame_at(ours_, written_).header = {};
-  if (large) arena_frame_ = position;
-  payload.copy(body, payload.size());
-  header.size = static_cast<uint32_t>(payload.size());
+  body.copy(reinterpret_cast<char*>(&frame + 1), body.size());
   frame.header = header;
   frame.claim.store(position, memory_order_relaxed);
   written_ = position + size;
   ours_.written.store(written_, memory_order_release);  // pairs with poll()
   return position;
+}
+
+std::optional<uint64_t> Channel::write(Header header, std::string_view bytes) {
+  if (bytes.size() > kSmallPayload) throw Error(TP_SYSTEM, "a frame is too large for its ring");
+  if (!has_room_for(bytes.size())) return std::nullopt;
+  header.size = static_cast<uint32_t>(bytes.size());
+  return append(header, bytes);
+}
+
+std::optional<uint64_t> Channel::write(Header header, const Payload& payload, uint64_t* loan) {
+  Block* block = payload.block();
+  if (!block) return write(header, payload.bytes());
+  if (!introduce(*block->place.segment) || !has_room_for(sizeof(Reference))) return std::nullopt;
+  Reference reference{block->place.segment->id(), block->place.offset, Place::kNoLoan};
+  if (loan) *loan = reference.loan = block->lend();
+  header.by_reference = 1;
+  header.size = static_cast<uint32_t>(block->size);
+  return append(header, {reinterpret_cast<const char*>(&reference), sizeof reference});
+}
+
+// The frame makes the reader empty the courier, which holds only so many.
+bool Channel::introduce(Segment& segment) {
+  if (exchange_.has_given(segment)) return true;
+  if (!has_room_for(0) || !exchange_.give(segment)) return false;
+  append(Header::of(NewSegment()), {});
+  return true;
+}
+
+bool Channel::tell_gone_segments() {
+  if (!exchange_.has_gone()) return true;
+  exchange_.tell_gone([&](uint64_t id) { return write(Header::of(GoneSegment{id})).has_value(); });
+  return !exchange_.has_gone();
 }
 
 // Once the frame is consumed, its claim word may be overwritten by a payload with any bytes.
@@ -115,17 +122,17 @@ bool Channel::on_offer(uint64_t position) const {
 
 bool Channel::take_back(uint64_t position) {
   uint64_t expected = position;
-  if (!still_in_ring(position) ||
-      !frame_at(ours_, position).claim.compare_exchange_strong(expected, kTakenBack)) {
-    return false;
-  }
-  if (arena_frame_ == position) arena_frame_.reset();
-  return true;
+  return still_in_ring(position) &&
+         frame_at(ours_, position).claim.compare_exchange_strong(expected, kTakenBack);
 }
 
 bool Channel::poll() {
-  seen_written_ = theirs_.written.load(memory_order_acquire);  // pairs with write()
+  seen_written_ = theirs_.written.load(memory_order_acquire);  // pairs with append()
   return seen_written_ != consumed_;
+}
+
+bool Channel::has_announced() const {
+  return theirs_.announced.load(memory_order_relaxed) > consumed_;
 }
 
 const Header* Channel::peek() {
@@ -134,20 +141,54 @@ const Header* Channel::peek() {
     if (available > kRingSize) throw Corrupt("a ring holds more than its size");
     std::memcpy(&next_, &frame_at(theirs_, consumed_).header, sizeof next_);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // the compiler must not read it again
-    const size_t size = next_.type == 0 ? until_wrap(consumed_) : frame_size(next_.size);
-    if (size > available || size > until_wrap(consumed_) ||
-        next_.size > std::max(arena_size_, kMaxInline)) {
+    const bool is_padding = next_.type == Padding::kType;
+    const size_t size = is_padding ? until_wrap(consumed_) : frame_size(body_size(next_));
+    if (size > available || size > until_wrap(consumed_) || body_size(next_) > kSmallPayload)
       throw Corrupt("a frame overruns its ring");
+    if (is_padding) {
+      consumed_ += size;
+    } else if (next_.type == NewSegment::kType || next_.type == GoneSegment::kType) {
+      act_on_own_frame();
+      consume();
+    } else {
+      return &next_;
     }
-    if (next_.type != 0) return &next_;
-    consumed_ += size;
   }
   return nullptr;
 }
 
+void Channel::act_on_own_frame() {
+  if (next_.type == NewSegment::kType) return exchange_.receive();
+  const uint64_t id = next_.as<GoneSegment>().id;
+  exchange_.forget(id);
+  if (on_gone_segment) on_gone_segment(id);
+}
+
+std::string_view Channel::body() const {
+  return {reinterpret_cast<char*>(&frame_at(theirs_, consumed_) + 1), body_size(next_)};
+}
+
+// With its loan's number.
+std::pair<Place, uint64_t> Channel::referenced_block() {
+  Reference reference{};
+  body().copy(reinterpret_cast<char*>(&reference), sizeof reference);
+  std::shared_ptr<Segment> segment = exchange_.find(reference.segment);
+  if (!segment || reference.offset % Place::kHead != 0 || reference.offset > segment->size() ||
+      Place::kHead + next_.size > segment->size() - reference.offset) {
+    throw Corrupt("a frame refers to memory that is not there");
+  }
+  return {Place(std::move(segment), reference.offset), reference.loan};
+}
+
 std::string_view Channel::payload() {
-  if (next_.size > kMaxInline) return {map_arena(in_arena_, 1 - side_, next_.size), next_.size};
-  return {reinterpret_cast<char*>(&frame_at(theirs_, consumed_) + 1), next_.size};
+  if (!next_.by_reference) return body();
+  return {referenced_block().first.bytes(), next_.size};
+}
+
+Payload Channel::take_payload() {
+  if (!next_.by_reference) return std::string(body());
+  auto [place, loan] = referenced_block();
+  return {std::make_shared<BorrowedBlock>(std::move(place), next_.size, loan)};
 }
 
 bool Channel::claim() {
@@ -156,8 +197,8 @@ bool Channel::claim() {
 }
 
 void Channel::consume() {
-  consumed_ += frame_size(next_.size);
-  ours_.consumed.store(consumed_, memory_order_release);  // pairs with has_room()
+  consumed_ += frame_size(body_size(next_));
+  ours_.consumed.store(consumed_, memory_order_release);  // pairs with read_by_other_end()
 }
 
 bool Channel::listen(uint32_t bits) {
@@ -173,7 +214,10 @@ void Channel::stop_listening() {
 
 void Channel::flush() {
   uint32_t news = 0;
-  if (std::exchange(flushed_written_, written_) != written_) news |= kFrames | kFramesByBell;
+  if (std::exchange(flushed_written_, written_) != written_) {
+    ours_.announced.store(written_, memory_order_release);
+    news |= kFrames | kFramesByBell;
+  }
   const uint64_t consumed = ours_.consumed.load(memory_order_relaxed);
   if (std::exchange(flushed_consumed_, consumed) != consumed) news |= kRoom;
   if (news != 0) wake(news);
@@ -185,14 +229,6 @@ void Channel::wake(uint32_t bits) {
   const uint32_t wanted = theirs_.listens.fetch_and(~bits, memory_order_relaxed) & bits;
   if (wanted & kFramesByBell) os::ring(bell_);
   if (wanted & ~kFramesByBell) os::ring(socket_.get());
-}
-
-void Channel::trim(bool both) {
-  in_arena_ = {};
-  if (both) os::release_pages(memory_.get(), kLayoutSize + (1 - side_) * arena_size_, arena_size_);
-  if (!has_room(0, true)) return;
-  out_arena_ = {};
-  os::release_pages(memory_.get(), kLayoutSize + side_ * arena_size_, arena_size_);
 }
 
 }  // namespace polypool::channel

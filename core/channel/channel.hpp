@@ -10,8 +10,9 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "channel/exchange.hpp"
 #include "channel/layout.hpp"
-#include "os/memory.hpp"
+#include "payload/payload.hpp"
 
 namespace polypool::channel {
 
@@ -20,37 +21,57 @@ struct Corrupt : Error {
   explicit Corrupt(const std::string& what) : Error(TP_WORKER_DIED, what) {}
 };
 
-// How long an arena may go unused before its memory is given back.
-inline constexpr Nanos kTrimAfter = 1s;
+// What one end of a channel is made from.
+struct Ends {
+  os::Fd memory;
+  os::Fd socket;  // rings the other end, and hangs up when that goes
+  os::Fd courier;
+};
 
 class Channel {
  public:
   enum class Side : uint8_t { Near, Far };
 
-  static os::Fd create_memory();
+  static os::Fd create_memory() { return os::create_shared_memory(sizeof(Layout)); }
 
-  // `socket` joins the two ends. `bell` is borrowed; only the far end rings one.
-  Channel(Side side, os::Fd memory, os::Fd socket, int bell = -1);
+  // `bell` is borrowed; only the far end rings one. `alarm` is for the Exchange.
+  Channel(Side side, Ends ends, int bell, std::shared_ptr<Alarm> alarm);
 
-  int memory_fd() const { return memory_.get(); }
   int socket() const { return socket_.get(); }
+  // For a channel that was made before its other end was found.
+  void connect(os::Fd socket) { socket_ = std::move(socket); }
   Layout& shared() const { return *reinterpret_cast<Layout*>(layout_.data()); }
 
-  // The frame's position, or nothing if there is no room now. Throws if there never will be.
-  std::optional<uint64_t> write(Header header, std::string_view payload = {});
-  // Throws if a payload of this size can never be written. After it, write() will not.
-  void prepare_for(size_t size);
+  // The frame's position, or nothing if there is no room now. `bytes` is a small payload.
+  std::optional<uint64_t> write(Header header, std::string_view bytes = {});
+  // The same for any payload that Heap::fit_to_send has passed. A block is lent if `loan` is given,
+  // which gets its number. Otherwise the caller keeps the block for as long as it may be read.
+  std::optional<uint64_t> write(Header header, const Payload& payload, uint64_t* loan);
+  // Lets the other end find the segment, until it has gone here. False if there is no room now.
+  bool introduce(Segment& segment);
+  // Tells the other end of the segments that have gone. False if some must wait for room.
+  bool tell_gone_segments();
   bool take_back(uint64_t position);
   bool on_offer(uint64_t position) const;
 
   // Looks for new frames. peek() gives no others, so a flood cannot hold the reader for ever.
   bool poll();
+  // Whether there are frames that the other end has flushed. A batch's results come too fast for a
+  // reader to look at each, so it spins on this.
+  bool has_announced() const;
   // The next frame's header, or null. It stays the next until consume().
   const Header* peek();
-  // Valid until consume(). The other end can change these bytes: copy them before parsing.
+  // Valid until consume(), or for as long as the writer keeps a block that it has not lent.
+  // The other end can change these bytes: copy them before parsing.
   std::string_view payload();
+  // A copy of a small payload, or the loan of a large one.
+  Payload take_payload();
+  // Null if the other end has not introduced it.
+  std::shared_ptr<Segment> segment(uint64_t id) { return exchange_.find(id); }
   bool claim();
   void consume();
+  // Called by peek() for each segment that the other end no longer has.
+  std::function<void(uint64_t)> on_gone_segment;
 
   // True if a bit was not set yet: then look for work again before sleeping.
   bool listen(uint32_t bits);
@@ -60,32 +81,30 @@ class Channel {
   // Wakes the other end if it listens for any of `bits`.
   void wake(uint32_t bits);
 
-  bool has_arenas() const { return out_arena_.size() + in_arena_.size() > 0; }
-  uint64_t large_payloads() const { return large_payloads_; }
-  // Gives back the memory of our arena if it is free; of theirs too if they cannot be writing.
-  void trim(bool both);
+ protected:
+  uint64_t written() const { return written_; }
+  // How much of that the other end has read.
+  uint64_t read_by_other_end();
 
  private:
   FrameStart& frame_at(End& end, uint64_t position) const;
   bool still_in_ring(uint64_t position) const { return written_ - position <= kRingSize; }
-  bool has_room(size_t size, bool needs_arena);
-  char* map_arena(os::Mapping& arena, size_t index, size_t size);
+  bool has_room_for(size_t body);
+  uint64_t append(const Header& header, std::string_view body);
+  std::string_view body() const;
+  std::pair<Place, uint64_t> referenced_block();
+  void act_on_own_frame();
 
-  os::Fd memory_;
   os::Fd socket_;
   int bell_;
-  size_t side_;
-  size_t arena_size_;
+  Exchange exchange_;
   os::Mapping layout_;
   End& ours_;
   End& theirs_;
-  uint64_t large_payloads_ = 0;
 
   // For writing.
   uint64_t written_ = 0;
   uint64_t seen_consumed_ = 0;
-  std::optional<uint64_t> arena_frame_;  // the last frame to use our arena
-  os::Mapping out_arena_;
   uint64_t flushed_written_ = 0;
   uint64_t flushed_consumed_ = 0;
 
@@ -93,7 +112,6 @@ class Channel {
   uint64_t consumed_ = 0;
   uint64_t seen_written_ = 0;
   Header next_;
-  os::Mapping in_arena_;
 };
 
 }  // namespace polypool::channel

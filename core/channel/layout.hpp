@@ -1,6 +1,5 @@
-// What two processes share: a ring in each direction, and behind them an arena for each, which
-// holds one large payload at a time. The near end is the pool, or a shared pool's client; the far
-// end is a worker, or the server.
+// What two processes share: a ring of frames in each direction. The near end is the pool, or a
+// shared pool's client; the far end is a worker, or the server.
 //
 // Either end can die at any instruction or write rubbish, so there are no locks here, and
 // everything that is read from the other end is copied once and then checked.
@@ -9,29 +8,58 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 namespace polypool::channel {
 
-// Changes with anything in this file or in a protocol on top of it.
-inline constexpr uint32_t kProtocolVersion = 1;
+// Changes with anything in this file, in a protocol on top of it, or in a binding's own formats.
+inline constexpr uint32_t kProtocolVersion = 2;
 
 inline constexpr size_t kRingSize = 256 << 10;
-inline constexpr size_t kMaxInline = 48 << 10;
-inline constexpr size_t kMaxArena = size_t{2} << 30;
 inline constexpr size_t kSeats = 2048;
 inline constexpr size_t kCacheLine = 64;
 
-// The protocols give meaning to everything but `size`. Type 0 pads the end of the ring.
+// Each kind of frame is a struct of plain numbers, with its own kType.
 struct Header {
+  template <typename Frame>
+  static Header of(const Frame& frame) {
+    static_assert(sizeof frame <= sizeof fields && std::is_trivially_copyable_v<Frame>);
+    Header header{.type = Frame::kType};
+    std::memcpy(header.fields.data(), &frame, sizeof frame);
+    return header;
+  }
+
+  template <typename Frame>
+  Frame as() const {
+    Frame frame;
+    std::memcpy(static_cast<void*>(&frame), fields.data(), sizeof frame);
+    return frame;
+  }
+
   uint8_t type = 0;
-  uint8_t format = 0;
-  uint8_t status = 0;
-  uint8_t flags = 0;
-  uint32_t size = 0;  // of the payload, which follows unless it exceeds kMaxInline
-  uint32_t entry = 0;
-  uint32_t seat = 0;
-  uint64_t first = 0;
-  uint64_t second = 0;
+  uint8_t by_reference = 0;  // a Reference follows, in place of the payload
+  uint32_t size = 0;         // of the payload
+  std::array<uint64_t, 3> fields{};
+};
+
+// The channel's own frames.
+struct Padding {  // fills the end of the ring
+  static constexpr uint8_t kType = 0;
+};
+struct NewSegment {  // its descriptor waits in the courier
+  static constexpr uint8_t kType = 254;
+};
+struct GoneSegment {
+  static constexpr uint8_t kType = 255;
+  uint64_t id;
+};
+
+// A large payload's block.
+struct Reference {
+  uint64_t segment;
+  uint64_t offset;
+  uint64_t loan;
 };
 
 // A frame starts on a cache line. Its claim word holds the frame's position for as long as it is
@@ -52,30 +80,42 @@ enum Listen : uint32_t {
 
 // Each field is written by the end that it belongs to, except that the other clears `listens`.
 struct End {
-  alignas(kCacheLine) std::atomic<uint64_t> written;   // bytes, into its own ring
-  alignas(kCacheLine) std::atomic<uint64_t> consumed;  // bytes, of the other's ring
+  alignas(kCacheLine) std::atomic<uint64_t> written;    // bytes, into its own ring
+  alignas(kCacheLine) std::atomic<uint64_t> announced;  // `written`, at its last flush
+  alignas(kCacheLine) std::atomic<uint64_t> consumed;   // bytes, of the other's ring
   alignas(kCacheLine) std::atomic<uint32_t> listens;
   alignas(kCacheLine) std::array<char, kRingSize> ring;
 };
 
-// The pool's word to one running job.
+// Claiming a batch's frame claims its first item. For the others, the worker raises `claimed` while
+// the pool may lower `limit`. `serial` keeps a worker from claiming in the seat's next batch.
+struct ItemClaims {
+  uint32_t serial;
+  uint16_t limit;
+  uint16_t claimed;
+};
+
+// What the pool and one job tell each other.
 struct Seat {
-  std::atomic<uint32_t> stop;
-  std::atomic<uint32_t> acked;  // stream items
+  std::atomic<uint32_t> stop;   // the pool's
+  std::atomic<uint32_t> acked;  // the pool's: stream items
+  std::atomic<int64_t> began;   // the worker's, for a job with a timeout: 0 unless it runs
+  alignas(8) std::atomic<ItemClaims> items;
 };
 
 struct Layout {
   uint32_t version;
-  std::atomic<uint32_t> notices;  // goes up after a seat or `quit` has changed
+  // The pool's. `notices` goes up after a seat or one of the others has changed.
+  std::atomic<uint32_t> notices;
   std::atomic<uint32_t> quit;
-  std::array<Seat, kSeats> seats;
+  std::atomic<uint32_t> roll_call;
+  // The worker's: a notice now and then lets it give back memory.
+  std::atomic<uint32_t> holds_memory;
+  alignas(kCacheLine) std::array<Seat, kSeats> seats;
   std::array<End, 2> ends;
 };
 
-// A multiple of every page size.
-inline constexpr size_t kArenaAlignment = 64 << 10;
-inline constexpr size_t kLayoutSize = (sizeof(Layout) / kArenaAlignment + 1) * kArenaAlignment;
-
 static_assert(std::atomic<uint64_t>::is_always_lock_free && sizeof(FrameStart) <= kCacheLine);
+static_assert(std::atomic<ItemClaims>::is_always_lock_free);
 
 }  // namespace polypool::channel

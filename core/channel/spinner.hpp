@@ -29,22 +29,32 @@ class Spinner {
 
   template <typename Predicate>
   bool spin(Predicate done) {
-    if (std::exchange(served_, 0) >= kFlood) *this = {}, credit_ = kMostCredit;
+    if (std::exchange(served_, 0) >= kFlood) {
+      *this = {};
+      credit_ = kMostCredit;
+    }
     const Nanos start = os::now();
     const bool is_crowded = start < crowded_until_;
     if (start - std::exchange(last_start_, start) < kBudget && !is_crowded)
       skips_left_ = skips_ = 0;
-    if (skips_left_ > 0) return --skips_left_, false;
+    if (skips_left_ > 0) {
+      --skips_left_;
+      return false;
+    }
 
     for (Nanos now = start; now - start < (is_crowded ? kCrowdedBudget : kBudget + credit_);) {
       for (int look = 0; look < 4; ++look) {
-        if (done()) return found_after(now - start), true;
+        if (done()) {
+          found_after(now - start);
+          return true;
+        }
         relax();
       }
       // Whoever we wait for may need this very CPU.
       if (now - start > kBeforeYielding && !is_crowded) std::this_thread::yield();
       if (const Nanos before = std::exchange(now, os::now()); now - before > kDisplaced) {
-        return note_crowd(before, now), done();
+        note_crowd(before, now);
+        return done();
       }
     }
     if (done()) return true;

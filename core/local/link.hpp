@@ -3,40 +3,64 @@
 
 #include "channel/channel.hpp"
 #include "local/kind.hpp"
+#include "payload/heap.hpp"
 #include "pool/inbox.hpp"
-#include "worker/session.hpp"
+#include "worker/protocol.hpp"
 
 namespace polypool::local {
 
 class Link {
  public:
   // Writes the frames that come before any task.
-  Link(Kind& kind, const options::Sizing& sizing, os::Fd socket);
+  Link(Kind& kind, const options::Sizing& sizing, channel::Ends ends, std::shared_ptr<Heap> heap,
+       std::shared_ptr<Alarm> alarm);
 
   channel::Channel& channel() { return channel_; }
+  // Whether it is worth collecting from. Cheap enough to spin on.
+  bool has_news() { return batches_ > 0 ? channel_.has_announced() : channel_.poll(); }
+  bool holds_memory() const {
+    return channel_.shared().holds_memory.load(std::memory_order_relaxed);
+  }
+  // The worker has read the first frames.
+  void on_ready() { config_ = {}; }
 
   bool offer(Job& job);
   bool take_back(Job& job);
-  bool has_claimed(const Job& job) const { return !channel_.on_offer(job.position); }
-  // After its result.
+  bool has_claimed(const Job& job) const;
+  Nanos started_at(const Job& job) const;
+  // Lets the worker claim no more of a batch than its first `keep` unfinished items, or those that
+  // it has. Returns how many that leaves it.
+  uint16_t limit_batch(const Job& job, uint16_t keep);
+  // After its last result.
   void vacate(Job& job);
-  void ask_to_stop(const Job& job);
-  void resume_stream(const Job& job, uint16_t count);
-  void ask_to_quit();
 
-  // The next frame, checked as far as its header goes. Throws Corrupt.
+  void ask_to_stop(const Job& job);
+  void resume_stream(const Job& job, uint8_t count);
+  void call_roll();
+  void ask_to_quit();
+  // Makes it look at all that it shares with the pool.
+  void notice();
+
+  // The next frame, whose size was checked. Throws Corrupt.
   const channel::Header* next_frame();
-  Job& job_in(const channel::Header& header) const;
+  Job& job_in(uint16_t seat) const;
 
  private:
   bool define(uint32_t entry, const std::string& path, const std::optional<std::string>& name);
-  void notice();
+  channel::Seat& seat_of(const Job& job) const { return channel_.shared().seats[job.seat]; }
+  uint16_t prepare_seat();
+  std::optional<uint64_t> write_offer(Job& job, worker::Offer offer);
 
   channel::Channel channel_;
+  std::shared_ptr<Heap> heap_;
   int64_t value_limit_;
+  Payload config_;
+  std::vector<Payload> long_names_;
   std::vector<bool> defined_;
   std::vector<Job*> seats_{nullptr};  // the first is for preloading
   std::vector<uint16_t> free_seats_;
+  uint32_t serials_ = 0;
+  int batches_ = 0;
 };
 
 }  // namespace polypool::local

@@ -12,9 +12,13 @@ LocalPool::LocalPool(Profile profile, std::string shared_name)
     : sizing_(profile.options().sizing),
       shared_name_(std::move(shared_name)),
       own_process_(os::watch_process(getpid())),
-      scheduler_(sizing_.limits, *this),
+      scheduler_(sizing_.limits, os::usable_cpus(), *this),
       statistics_(os::now()),
       supervisor_(std::make_unique<os::EventLoop>([this] { return supervise(); })) {
+  alarm_->plug([this] {
+    alarm_has_rung_ = true;
+    supervisor_->wake();
+  });
   if (shared_name_.empty()) add_client(std::move(profile), 0);
 }
 
@@ -39,15 +43,28 @@ void LocalPool::remove_client(Client& client) {
   const Lock lock = acquire();
   pump();
   scheduler_.remove(client);
+  for (const auto& [name, kind] : client.kinds) --kind->clients;
   std::erase_if(watches_, [&](const Watch& watch) { return watch.client == &client; });
   clients_.remove_if([&](const Client& other) { return &other == &client; });
   pump();
 }
 
+void LocalPool::hold(Client& client, bool held) {
+  const Lock lock = acquire();
+  read_clock();
+  scheduler_.hold(client, held);
+  pump();
+}
+
+bool LocalPool::has_tasks() {
+  const Lock lock = acquire();
+  return scheduler_.open_tasks() > 0;
+}
+
 void LocalPool::warm_up(Client& client) {
   try {
     for (const std::string& language : client.profile.languages_to_warm()) {
-      Kind& kind = *kind_for(client, language);
+      Kind& kind = *kind_for(client, language, "");
       client.warming.push_back(&kind);
       scheduler_.warm_up(kind);
     }
@@ -56,10 +73,12 @@ void LocalPool::warm_up(Client& client) {
   }
 }
 
-const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::string& language) {
-  if (const auto found = client.kinds.find(language); found != client.kinds.end())
+const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::string& language,
+                                                 const std::string& origin) {
+  if (const auto found = client.kinds.find({language, origin}); found != client.kinds.end())
     return found->second;
   Launch launch = client.profile.launch(language, sizing_.limits.core_workers, shared_name_);
+  launch.origin = origin;
   std::erase_if(kinds_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<Kind>& known = kinds_[launch.identity()];
   std::shared_ptr<Kind> kind = known.lock();
@@ -69,7 +88,8 @@ const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::stri
     kind->launch = std::move(launch);
   }
   for (const std::string& path : kind->launch.preload) replace_stale_workers(*kind, path);
-  return client.kinds[language] = std::move(kind);
+  ++kind->clients;
+  return client.kinds[{language, origin}] = std::move(kind);
 }
 
 // A shared pool outlives its clients, and so would the old version of a script.
@@ -84,18 +104,20 @@ void LocalPool::replace_stale_workers(Kind& kind, const std::string& path) {
   hand_out();
 }
 
-std::shared_ptr<const Script> LocalPool::prepare(const std::string& path,
-                                                 std::string_view options) {
-  return prepare_for(clients_.front(), path, options);
+// A private pool's workers serve one program, so every origin is the same to them.
+std::shared_ptr<const Script> LocalPool::prepare(const std::string& path, std::string_view options,
+                                                 const std::string& /*origin*/) {
+  return prepare_for(clients_.front(), path, options, "");
 }
 
 std::shared_ptr<const Script> LocalPool::prepare_for(Client& client, const std::string& path,
-                                                     std::string_view options) {
+                                                     std::string_view options,
+                                                     const std::string& origin) {
   auto script = std::make_shared<Script>(client.profile.script(path, options));
   const Lock lock = acquire();
   std::shared_ptr<Kind> kind;
   try {
-    kind = kind_for(client, script->language);
+    kind = kind_for(client, script->language, origin);
   } catch (const Error& error) {
     throw cannot_load(script->path, error.what());
   }
@@ -108,15 +130,21 @@ std::shared_ptr<const Script> LocalPool::prepare_for(Client& client, const std::
 }
 
 tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
-  const Script& script = *job->script;
-  job->rules = &script.options.rules;
+  // To find a worker that has just become free, a look at a few is enough.
+  constexpr size_t kGlance = 4;
+  const Script& script = job->script();
   job->client = script.client;
   read_clock();
   // Behind a backlog the task has to wait in any case, so finished ones can wait too.
-  if (!scheduler_.has_backlog() || scheduler_.at_threshold()) collect();
+  if (scheduler_.at_threshold()) {
+    collect();
+  } else if (!scheduler_.has_backlog()) {
+    collect(kGlance);
+  }
 
   using sched::Admission;
-  const bool caller_can_run = !script.options.stream && job->inbox->language == script.language;
+  const bool caller_can_run =
+      !job->rules->streams && !job->is_list() && job->inbox->language == script.language;
   const Admission admission = scheduler_.submit(*job, caller_can_run);
   if (admission == Admission::Discarded) {
     end(*job, failure(TP_DISCARDED, "the pool is full, so it discarded the task"));
@@ -133,9 +161,10 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
     case Admission::Waiting: return TP_PENDING;
     case Admission::Closed: throw closed_error();
     case Admission::CallerRuns:
+      if (job->manner == Manner::Post) return make_errand(std::move(job));
       throw Error(TP_OVERLOADED, "the pool is full, so the caller runs the task", kCallerRun);
     case Admission::Overloaded:
-      statistics_.ended(TP_OVERLOADED);
+      statistics_.ended(TP_OVERLOADED, job->items);
       throw Error(TP_OVERLOADED, "the pool is full: it holds its max_work of " +
                                      std::to_string(sizing_.limits.max_work) + " tasks");
     case Admission::TooDeep:
@@ -145,25 +174,37 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   }
 }
 
-bool LocalPool::stop(Lock& /*lock*/, Job& job, bool even_if_running) {
+bool LocalPool::stop(Job& job, bool even_if_running, const Outcome& outcome) {
   read_clock();
-  return even_if_running ? scheduler_.stop(job, cancelled()) : scheduler_.drop(job, cancelled());
+  return even_if_running ? scheduler_.stop(job, outcome) : scheduler_.drop(job, outcome);
 }
+
+bool LocalPool::cancel_unstarted(Lock& /*lock*/, Job& job) { return stop(job, false, cancelled()); }
 
 bool LocalPool::has_started(Lock& /*lock*/, Job& job) {
-  return job.place == Job::Place::Worker &&
-         (job.claimed || static_cast<Worker*>(job.worker)->link->has_claimed(job));
+  return job.place == Job::Place::Worker && (job.claimed || has_claimed(*job.worker, job));
 }
 
-void LocalPool::resume_stream(Job& job, uint16_t count) {
-  if (count > 0) static_cast<Worker*>(job.worker)->link->resume_stream(job, count);
+void LocalPool::resume_stream(Job& job, uint8_t count) {
+  static_cast<Worker*>(job.worker)->link->resume_stream(job, count);
+  if (!job.paused) return;
+  read_clock();
+  scheduler_.set_paused(job, false);
+  hand_out();
 }
 
-std::optional<Outcome> LocalPool::reached(const Watch& watch) {
-  if (watch.milestone == Milestone::Closed) {
-    return scheduler_.closed() ? std::optional(success()) : std::nullopt;
+std::optional<Outcome> LocalPool::reached(Watch& watch) {
+  switch (watch.milestone) {
+    case Milestone::Closed: return scheduler_.closed() ? std::optional(success()) : std::nullopt;
+    case Milestone::Room:
+      if (scheduler_.closing()) return failure(closed_error());
+      return scheduler_.has_room() ? std::optional(success()) : std::nullopt;
+    case Milestone::Ready: break;
   }
-  const Client& client = watch.client ? static_cast<Client&>(*watch.client) : clients_.front();
+  return readiness_of(watch.client ? static_cast<Client&>(*watch.client) : clients_.front());
+}
+
+std::optional<Outcome> LocalPool::readiness_of(const Client& client) {
   if (client.warm_up_failure) return client.warm_up_failure;
   for (const auto& worker : workers_) {
     if (worker->state == State::Starting && std::ranges::count(client.warming, worker->kind) > 0) {
@@ -206,11 +247,11 @@ std::string LocalPool::statistics() {
   report["slots"] = scheduler_.slots();
   report["workers"] = languages;
   report["pids"] = pids;
+  add_ledger(report, *ledger());
   return report.dump();
 }
 
-void LocalPool::close(Nanos drain_time) {
-  const Lock lock = acquire();
+void LocalPool::begin_closing(Nanos drain_time) {
   read_clock();
   collect();
   scheduler_.close(drain_time);
@@ -226,6 +267,7 @@ void LocalPool::shut_down() {
     abandon_threads();
   }
   await(Milestone::Closed, kNever);
+  give_back_memory();
   supervisor_->stop([] {});
   const Lock lock = acquire();
   supervisor_.reset();

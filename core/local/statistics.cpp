@@ -24,6 +24,11 @@ double Histogram::percentile_ms(double fraction) const {
   return 0;
 }
 
+void add_ledger(nlohmann::ordered_json& report, const Ledger& ledger) {
+  report["shared_values"] = ledger.values.load();
+  report["shared_bytes"] = ledger.bytes.load();
+}
+
 void Statistics::ran(Nanos waited, Nanos worked) {
   wait_.add(waited);
   run_.add(worked);

@@ -6,6 +6,7 @@
 
 #include "base/status.hpp"
 #include "base/time.hpp"
+#include "payload/segment.hpp"
 
 namespace polypool::local {
 
@@ -22,11 +23,14 @@ class Histogram {
   int64_t total_ = 0;
 };
 
+// Those of its shared values.
+void add_ledger(nlohmann::ordered_json& report, const Ledger& ledger);
+
 class Statistics {
  public:
   explicit Statistics(Nanos now) : since_(now) {}
 
-  void ended(tp_status status) { ++by_status_.at(status); }
+  void ended(tp_status status, int64_t count) { by_status_.at(status) += count; }
   void ran(Nanos waited, Nanos worked);
   // `capacity` is how many tasks the core slots can run at once.
   void add_to(nlohmann::ordered_json& report, Nanos now, int64_t capacity) const;

@@ -1,62 +1,99 @@
 // The pool's own thread: it starts and buries workers, keeps the timers, and pumps when nobody
 // else does.
+#include "base/at_exit.hpp"
 #include "local/local_pool.hpp"
 #include "worker/joining.hpp"
 
 namespace polypool::local {
 namespace {
 
-using channel::kTrimAfter;
-
-constexpr Nanos kMemoryCheck = 10ms;
+// Starting a program blocks until it is loaded, so a few threads share a burst of them.
+void spawn_side_by_side(const std::vector<Worker*>& workers, int bell, int host,
+                        std::vector<std::optional<Error>>& errors) {
+  constexpr size_t kMostThreads = 8;
+  std::atomic<size_t> next{0};
+  const auto spawn_some = [&] {
+    for (size_t index = next++; index < workers.size(); index = next++) {
+      try {
+        workers[index]->spawn(bell, host);
+      } catch (const std::exception&) {
+        errors[index] = current_error();
+      }
+    }
+  };
+  std::vector<std::thread> helpers;
+  try {
+    helpers.reserve(kMostThreads);
+    while (helpers.size() + 1 < std::min(workers.size(), kMostThreads))
+      helpers.push_back(os::start_thread(spawn_some));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads do it too
+  }
+  spawn_some();
+  for (std::thread& helper : helpers) helper.join();
+}
 
 }  // namespace
 
 Nanos LocalPool::supervise() {
+  const Nanos trim_due = trim_heap();
   Lock lock = acquire();
   supervisor_wakes_at_ = {};  // nobody need wake it while it is awake
-  Nanos memory_due = kNever;
+  const Nanos upkeep_due = keep_time(lock);
   do {
-    launch_workers(lock);
+    const bool has_chores = std::exchange(has_chores_, false);
+    const AtExit unless_done([&] { has_chores_ |= has_chores && std::uncaught_exceptions() > 0; });
+    if (has_chores) launch_workers(lock);
     read_clock();
     collect();
-    bury_workers();
+    if (has_chores) {
+      carry_out_kills();
+      bury_workers();
+    }
     scheduler_.run_timers();
-    memory_due = watch_memory();
+    if (alarm_has_rung_.exchange(false) || memory_due_ <= now_) watch_memory();
+    armed_ = 0;
     hand_out();
-    carry_out_kills();
-  } while (
-      std::ranges::any_of(workers_, [](const auto& worker) { return worker->exit.has_value(); }));
-  return supervisor_wakes_at_ = std::min(scheduler_.next_wake(), memory_due);
+  } while (has_chores_);
+  supervisor_due_ = false;
+  return supervisor_wakes_at_ =
+             std::min({scheduler_.next_wake(), memory_due_, trim_due, upkeep_due});
 }
 
 void LocalPool::launch_workers(Lock& lock) {
-  // By index, since others add workers while the lock is let go.
-  for (size_t i = 0; i < workers_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    Worker& worker = *workers_[i];
-    const bool is_thread = worker.own_kind->launch.thread;
-    if (worker.launched || (is_thread && !thread_host_ && !worker.kill_due)) continue;
+  std::vector<Worker*> processes;
+  const auto attempt = [&](Worker& worker, const auto& step) {
     try {
-      if (worker.kill_due) throw closed_error();
-      is_thread ? launch_thread(worker) : launch_process(lock, worker);
-      worker.socket_watch.emplace(*supervisor_, worker.link->channel().socket(), [this, &worker] {
-        if (!os::silence(worker.link->channel().socket())) worker.socket_watch.reset();
-        const Lock inner = acquire();
-        read_clock();
-        collect(worker);
-      });
+      step();
     } catch (const std::exception&) {
-      if (!lock) lock.lock();
       worker.exit = {failure(current_error())};
     }
     worker.launched = true;
+  };
+  for (const auto& worker : workers_) {
+    if (worker->launched) continue;
+    if (worker->kill_due) {
+      attempt(*worker, [] { throw closed_error(); });
+    } else if (!worker->own_kind->launch.thread) {
+      processes.push_back(worker.get());
+    } else if (thread_host_) {
+      attempt(*worker, [&] { launch_thread(*worker); });
+    }
+  }
+  if (processes.empty()) return;
+
+  std::vector<std::optional<Error>> errors(processes.size());
+  lock.unlock();
+  spawn_side_by_side(processes, bell_.far.get(), own_process_.get(), errors);
+  lock.lock();
+  for (size_t index = 0; index < processes.size(); ++index) {
+    attempt(*processes[index], [&] {
+      if (errors[index]) throw Error(*errors[index]);
+      watch_process(*processes[index]);
+    });
   }
 }
 
-void LocalPool::launch_process(Lock& lock, Worker& worker) {
-  lock.unlock();
-  worker.spawn(bell_.far.get(), own_process_.get());
-  lock.lock();
+void LocalPool::watch_process(Worker& worker) {
   const auto on_exit = [this, &worker] {
     // libuv allows itself false alarms, and reaping kills.
     if (!os::wait_readable(worker.process->exit_fd(), 0ns)) return;
@@ -65,19 +102,33 @@ void LocalPool::launch_process(Lock& lock, Worker& worker) {
     read_clock();
     collect(worker);
     worker.exit = worker.explain_exit(status, os::describe(status));
+    call_supervisor();
   };
   if (worker.process->exit_fd() < 0) {
     worker.exit = worker.explain_exit({}, os::describe({}));  // the host has reaped it already
     return;
   }
   worker.exit_watch.emplace(*supervisor_, worker.process->exit_fd(), on_exit);
-  if (sizing_.max_memory != sched::kUnlimited) worker.gauge.emplace(worker.process->pid());
+  if (sizing_.max_memory != sched::kUnlimited) {
+    worker.gauge.emplace(worker.process->pid());
+    look_at_memory_by(now_);
+  }
+  watch_socket(worker);
+}
+
+void LocalPool::watch_socket(Worker& worker) {
+  worker.socket_watch.emplace(*supervisor_, worker.link->channel().socket(), [this, &worker] {
+    if (!os::silence(worker.link->channel().socket())) worker.socket_watch.reset();
+    const Lock inner = acquire();
+    read_clock();
+    collect(worker);
+  });
 }
 
 void LocalPool::launch_thread(Worker& worker) {
+  watch_socket(worker);
   worker.ticket =
-      worker::issue_ticket({os::Fd::copy_of(worker.link->channel().memory_fd()),
-                            std::move(worker.far_socket), os::Fd::copy_of(bell_.far.get())});
+      worker::issue_ticket({std::move(worker.far_ends), os::Fd::copy_of(bell_.far.get())});
   deliver(*thread_host_, {worker.ticket, TP_EVENT_START_THREAD, success()});
 }
 
@@ -109,7 +160,10 @@ void LocalPool::abandon_threads() {
 
 void LocalPool::carry_out_kills() {
   for (const auto& worker : workers_) {
-    if (!worker->launched || !std::exchange(worker->kill_due, false)) continue;
+    if (!worker->launched) continue;
+    if (std::exchange(worker->interrupt_due, false) && worker->process)
+      worker->process->send_signal(worker->interrupt_signal);
+    if (!std::exchange(worker->kill_due, false)) continue;
     if (worker->process) worker->process->kill_group();
     if (worker->ticket != 0 && thread_host_) {
       deliver(*thread_host_, {worker->ticket, TP_EVENT_STOP_THREAD, success()});
@@ -119,6 +173,7 @@ void LocalPool::carry_out_kills() {
 
 void LocalPool::bury_workers() {
   std::erase_if(workers_, [&](const auto& worker) {
+    if (worker->reported_ready && worker->launched) worker->early_stderr = {};
     if (!worker->exit) return false;
     if (worker->state == Worker::State::Starting)
       worker->own_kind->start_failure = worker->exit->outcome;
@@ -129,28 +184,41 @@ void LocalPool::bury_workers() {
   });
 }
 
-// Enforces max_memory, and gives back the arenas of idle workers. Returns when to look again.
-Nanos LocalPool::watch_memory() {
-  Nanos due = kNever;
+void LocalPool::look_at_memory_by(Nanos time) {
+  if (time >= memory_due_) return;
+  memory_due_ = time;
+  supervisor_due_ = true;
+}
+
+void LocalPool::watch_memory() {
+  memory_due_ = kNever;
   for (const auto& worker : workers_) {
-    if (worker->deaf || worker->state == Worker::State::Killed) continue;
-    if (worker->gauge && !worker->tasks.empty()) {
-      due = std::min(due, now_ + kMemoryCheck);
-      const int64_t resident = worker->gauge->resident_bytes();
-      if (resident <= sizing_.max_memory) continue;
-      kill_for(*worker, "for using " + std::to_string(resident) +
-                            " bytes of memory, above the max_memory of " +
-                            std::to_string(sizing_.max_memory));
-    } else if (worker->reported_ready && worker->tasks.empty() &&
-               worker->link->channel().has_arenas()) {
-      if (now_ < worker->active_at + kTrimAfter) {
-        due = std::min(due, worker->active_at + kTrimAfter);
-      } else {
-        worker->link->channel().trim(true);
-      }
-    }
+    if (worker->corrupt || worker->state == Worker::State::Killed) continue;
+    const Nanos due = watch_memory(*worker);
+    memory_due_ = std::min(memory_due_, due);
   }
-  return due;
+}
+
+// Enforces max_memory, and lets the worker give back what nobody needs. Returns when to look again.
+Nanos LocalPool::watch_memory(Worker& worker) {
+  Link& link = *worker.link;
+  Nanos due = link.channel().tell_gone_segments() ? kNever : now_ + sched::Scheduler::kTick;
+  link.channel().flush();
+  if (worker.tidy_at <= now_) {
+    // In this order, so that the last look also reads which of its segments have gone.
+    const bool holds_memory = link.holds_memory();
+    collect(worker);
+    worker.tidy_at = holds_memory ? now_ + Heap::kTrimAfter : kNever;
+    if (holds_memory) link.notice();
+  }
+  due = std::min(due, worker.tidy_at);
+  if (!worker.gauge || worker.tasks.empty()) return due;
+  if (const auto resident = worker.gauge->above(sizing_.max_memory)) {
+    kill_for(worker, "for using " + std::to_string(*resident) +
+                         " bytes of memory, above the max_memory of " +
+                         std::to_string(sizing_.max_memory));
+  }
+  return std::min(due, now_ + kMemoryCheck);
 }
 
 }  // namespace polypool::local

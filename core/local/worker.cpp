@@ -4,13 +4,19 @@
 
 namespace polypool::local {
 
-Worker::Worker(Kind& kind, const options::Sizing& sizing) : own_kind(kind.shared_from_this()) {
+Worker::Worker(Kind& kind, const options::Sizing& sizing, const std::shared_ptr<Heap>& heap,
+               const std::shared_ptr<Alarm>& alarm)
+    : own_kind(kind.shared_from_this()) {
   try {
     os::Bell sockets;
-    link.emplace(kind, sizing, std::move(sockets.near));
-    far_socket = std::move(sockets.far);
+    auto [near_courier, far_courier] = os::create_courier();
+    os::Fd memory = channel::Channel::create_memory();
+    far_ends = {os::Fd::copy_of(memory.get()), std::move(sockets.far), std::move(far_courier)};
+    link.emplace(kind, sizing,
+                 channel::Ends{std::move(memory), std::move(sockets.near), std::move(near_courier)},
+                 heap, alarm);
   } catch (const Error& error) {
-    deaf = launched = true;
+    corrupt = launched = true;
     exit = {failure(error)};
   }
 }
@@ -20,9 +26,10 @@ void Worker::spawn(int bell, int host) {
   early_stderr = os::scratch_file();
   process = std::make_unique<os::Process>(
       own_kind->launch.command,
-      std::vector{-1, STDOUT_FILENO, early_stderr.get(), link->channel().memory_fd(),
-                  far_socket.get(), bell, host, STDERR_FILENO});
-  far_socket = {};
+      std::vector{-1, STDOUT_FILENO, early_stderr.get(), far_ends.memory.get(),
+                  far_ends.socket.get(), far_ends.courier.get(), bell, host, STDERR_FILENO});
+  far_ends = {};
+  process->tether();
 }
 
 sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string& how) const {
@@ -34,7 +41,7 @@ sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string
   if (!last_words.empty())
     message += " after " + summary(read_error_record(TP_WORKER_DIED, last_words));
   if (reported_ready || !killed_for.empty()) {
-    return {failure(TP_WORKER_DIED, message, details), killed_for.empty(), at_fault};
+    return {failure(TP_WORKER_DIED, message, details), killed_for.empty() || is_deaf, at_fault};
   }
 
   message += " before it was ready (" + launch.command.argv.at(0) + ")";

@@ -94,7 +94,45 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
   return runtimes;
 }
 
+std::optional<int32_t> integer_term(const char* name, double value, int64_t min, int64_t max) {
+  if (std::isnan(value)) return std::nullopt;
+  const bool in_range = value >= static_cast<double>(min) && value <= static_cast<double>(max);
+  if (in_range && value == std::floor(value)) return static_cast<int32_t>(value);
+  throw Error(TP_INVALID, std::string(name) + " must be an integer from " + std::to_string(min) +
+                              " to " + std::to_string(max) + ", not " + json(value).dump());
+}
+
+std::optional<Nanos> duration_term(const char* name, double ms) {
+  if (std::isnan(ms)) return std::nullopt;
+  if (ms >= 0) return from_ms(ms);
+  throw Error(TP_INVALID, std::string(name) + " must be 0 or more, or null for no limit");
+}
+
 }  // namespace
+
+int64_t Sizing::window() const {
+  const int64_t busy = std::max<int64_t>(256, 4 * limits.max_workers * concurrency);
+  return has_policy() ? std::min(busy, limits.max_work) : busy;
+}
+
+Terms Terms::from_numbers(double priority, double timeout_ms, double queue_timeout_ms,
+                          double grace_ms, double retries) {
+  return {std::nullopt,
+          integer_term("priority", priority, INT32_MIN, INT32_MAX),
+          integer_term("retries", retries, 0, kMostRetries),
+          duration_term("timeout", timeout_ms),
+          duration_term("the queue timeout", queue_timeout_ms),
+          duration_term("grace", grace_ms)};
+}
+
+void Terms::apply_to(sched::Rules& rules) const {
+  if (key) rules.key = key;
+  rules.priority = priority.value_or(rules.priority);
+  rules.retries = retries.value_or(rules.retries);
+  rules.timeout = timeout.value_or(rules.timeout);
+  rules.queue_timeout = queue_timeout.value_or(rules.queue_timeout);
+  rules.grace = grace.value_or(rules.grace);
+}
 
 PoolOptions read_pool_options(std::string_view text, int cpus) {
   const Reader reader(text, kPool);
@@ -107,6 +145,10 @@ PoolOptions read_pool_options(std::string_view text, int cpus) {
   options.ignore_env =
       reader.get("ignore_env", Texts{"NODE_UNIQUE_ID", "NODE_APP_INSTANCE", "pm_id",
                                      "INVOCATION_ID", "LISTEN_PID", "SYSTEMD_EXEC_PID"});
+  if (reader.has("exec_argv")) options.exec_argv = reader.get("exec_argv", Texts());
+  if (reader.spelling() == Spelling::Node) options.own_language = "js";
+  if (reader.spelling() == Spelling::Python) options.own_language = "python";
+  options.env = reader.get("env", os::Environment());
   if (reader.has("shared")) options.shared = reader.get<std::string>("shared", "");
 
   const json pre_create = reader.get("pre_create", json(false));
@@ -127,7 +169,7 @@ TaskOptions read_task_options(std::string_view text, const sched::Rules& default
   options.rules = read_rules(reader, defaults);
   if (reader.has("name")) options.name = reader.get<std::string>("name", "");
   options.language = reader.get<std::string>("language", "");
-  options.stream = reader.get("stream", false);
+  options.rules.streams = reader.get("stream", false);
   options.progress = reader.get("progress", false);
   return options;
 }

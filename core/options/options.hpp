@@ -19,6 +19,13 @@ struct Sizing {
   int64_t max_memory = sched::kUnlimited;
   int64_t max_value_size = int64_t{1} << 30;
 
+  // Only then can a task be refused, or made to wait for room.
+  bool has_policy() const {
+    return limits.max_work != sched::kUnlimited && limits.policy != sched::Policy::NotDiscard;
+  }
+  // How many tasks keep the pool busy. Within max_work, so that one map never overloads it.
+  int64_t window() const;
+
   bool operator==(const Sizing&) const = default;
 };
 
@@ -35,7 +42,6 @@ struct TaskOptions {
   sched::Rules rules;
   std::optional<std::string> name;
   std::string language;
-  bool stream = false;
   bool progress = false;
 };
 
@@ -50,6 +56,24 @@ struct PoolOptions {
   bool threads = false;
   std::optional<std::string> shared;
   std::vector<std::string> ignore_env;
+  std::optional<std::vector<std::string>> exec_argv;
+  std::string own_language;  // as far as the spelling tells
+  os::Environment env;
+};
+
+// The task options that may differ for each task. Those that are not given stay their script's.
+struct Terms {
+  // From the arguments of tp_draft_terms. Throws TP_INVALID.
+  static Terms from_numbers(double priority, double timeout_ms, double queue_timeout_ms,
+                            double grace_ms, double retries);
+  void apply_to(sched::Rules& rules) const;
+
+  std::optional<std::string> key;
+  std::optional<int32_t> priority;
+  std::optional<int32_t> retries;
+  std::optional<Nanos> timeout;
+  std::optional<Nanos> queue_timeout;
+  std::optional<Nanos> grace;
 };
 
 PoolOptions read_pool_options(std::string_view json, int cpus);

@@ -90,6 +90,11 @@ json checked_texts(const std::string& name, const json& value,
   return value;
 }
 
+void require_variables(const std::string& name, const json& value) {
+  require(value.is_object() && std::all_of(value.begin(), value.end(), is_text), name,
+          "an object of strings", value);
+}
+
 json checked_runtime(const std::string& name, json runtime) {
   require(runtime.is_object(), name, "an object", runtime);
   for (const auto& [key, value] : runtime.items()) {
@@ -99,8 +104,7 @@ json checked_runtime(const std::string& name, json runtime) {
     } else if (key == "arguments" || key == "extensions") {
       value = checked_texts(field, value);
     } else if (key == "environment") {
-      require(value.is_object() && std::all_of(value.begin(), value.end(), is_text), field,
-              "an object of strings", value);
+      require_variables(field, value);
     } else if (key == "interleaves") {
       require(value.is_boolean(), field, "true or false", value);
     } else if (key != "data") {
@@ -162,6 +166,7 @@ json checked(const Option& option, const json& value, Spelling spelling) {
       }
       return runtimes;
     }
+    case Type::Variables: require_variables(name, value); break;
     case Type::Any: break;
   }
   return value;
@@ -218,8 +223,7 @@ int64_t Reader::limit(const char* name, int64_t otherwise) const {
 
 std::optional<Nanos> Reader::duration(const char* name) const {
   if (!has(name)) return std::nullopt;
-  if (values_[name].is_null() || values_[name] >= kNever / 1ms) return kNever;
-  return Nanos(std::llround(values_[name].get<double>() * 1e6));
+  return values_[name].is_null() ? kNever : from_ms(values_[name].get<double>());
 }
 
 std::optional<size_t> Reader::choice(const char* name) const {
@@ -239,15 +243,14 @@ std::string Reader::only(Scope scope) const {
 
 std::string describe_table() {
   constexpr std::array kTypeNames = {"integer", "limit", "duration",  "boolean", "choice", "text",
-                                     "text",    "texts", "languages", "json",    "json"};
+                                     "text",    "texts", "languages", "json",    "json",   "json"};
   json table = json::array();
   for (const Option& option : kOptions) {
     const std::string choices = join(split(option.choices));
+    const char* pool_scope = option.scope & kServer ? "server" : "client";
     table.push_back({
         {"name", option.name},
-        {"scope", option.scope & kTask     ? "task"
-                  : option.scope & kServer ? "server"
-                                           : "client"},
+        {"scope", option.scope & kTask ? "task" : pool_scope},
         {"type", kTypeNames.at(static_cast<size_t>(option.type))},
         {"help", std::string(option.help) + (choices.empty() ? "" : ": " + choices)},
     });

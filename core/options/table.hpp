@@ -27,6 +27,7 @@ enum class Type : uint8_t {
   Texts,
   Languages,  // a boolean, or a list of texts
   Runtimes,
+  Variables,  // an object of texts
   Any,
 };
 
@@ -41,6 +42,7 @@ struct Option {
 };
 
 inline constexpr int64_t kMostWorkers = 4096;
+inline constexpr int64_t kMostRetries = 100;
 
 // clang-format off
 inline constexpr std::array kOptions = std::to_array<Option>({
@@ -63,12 +65,14 @@ inline constexpr std::array kOptions = std::to_array<Option>({
   {"preload", kClient, Type::Texts, "Scripts that each worker loads before its first task"},
   {"worker_data", kClient, Type::Any, "A JSON value for the setup hook"},
   {"runtimes", kClient, Type::Runtimes, "How to start each language's workers"},
+  {"exec_argv", kClient, Type::Texts, "Flags for the interpreter of the host's language, in place of the host's own"},
+  {"env", kClient, Type::Variables, "More environment variables for the workers"},
   {"isolation", kClient, Type::Choice, "Whether JavaScript runs in processes or Node's threads", 0, 0, "process thread"},
   {"shared", kClient, Type::Text, "The name of a cross-process pool to join"},
   {"ignore_env", kClient, Type::Texts, "Variables that a shared pool's workers do not get"},
   {"timeout", kClient | kTask, Type::Duration, "The limit on a task's run time"},
   {"grace", kClient | kTask, Type::Duration, "How long a stopped task has before its worker is killed"},
-  {"retries", kClient | kTask, Type::Integer, "How often a task runs again after its worker dies", 0, 100},
+  {"retries", kClient | kTask, Type::Integer, "How often a task runs again after its worker dies", 0, kMostRetries},
   {"name", kTask, Type::Text, "The function to call"},
   {"language", kTask, Type::Text, "The script's language"},
   {"queue_timeout", kTask, Type::Duration, "The limit on a task's wait"},

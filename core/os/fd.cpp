@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <span>
 
 #include "base/error.hpp"
@@ -86,6 +87,31 @@ void write_all(int fd, std::string_view data) {
       return;
     }
   }
+}
+
+// A lock on a file goes with its process, so a killed writer holds up nobody.
+void write_whole(int fd, std::string_view data) {
+  // Such a lock does not part the threads of one process. A fork may leave this one taken.
+  static std::mutex& threads = *new std::mutex;
+  static const uint32_t generation = fork_generation();
+  std::unique_lock turn(threads, std::defer_lock);
+  if (generation == fork_generation()) turn.lock();
+  struct flock lock{};
+  lock.l_type = F_WRLCK;
+  lock.l_len = 1;
+  lock.l_start = INT64_MAX - 1;  // where no program's own lock is likely to be
+  while (fcntl(fd, F_SETLKW, &lock) != 0 && errno == EINTR) {
+  }
+  write_all(fd, data);
+  lock.l_type = F_UNLCK;
+  fcntl(fd, F_SETLK, &lock);
+}
+
+std::string read_at(int fd, size_t offset, size_t size) {
+  std::string bytes(size, '\0');
+  if (pread(fd, bytes.data(), size, static_cast<off_t>(offset)) != std::ssize(bytes))
+    throw Error(TP_SYSTEM, "cannot read shared memory");
+  return bytes;
 }
 
 std::string read_tail(int fd, size_t limit) {

@@ -12,7 +12,7 @@ namespace polypool::os {
 // standard stream that the host has closed, or be overwritten while a worker's are laid out.
 class Fd {
  public:
-  static constexpr int kLowest = 8;
+  static constexpr int kLowest = 9;
 
   Fd() = default;
   // Takes the result of a system call, and throws with `what` and errno if that failed.
@@ -52,6 +52,12 @@ bool wait_hang_up(int socket, Nanos time);
 
 // Waits out a full pipe, even a non-blocking one, and gives up on any other error.
 void write_all(int fd, std::string_view data);
+
+// As write_all, and no other process that calls this gets into the middle of it.
+void write_whole(int fd, std::string_view data);
+
+// Throws if the file is shorter.
+std::string read_at(int fd, size_t offset, size_t size);
 
 // At most the last `limit` bytes of a regular file.
 std::string read_tail(int fd, size_t limit);

@@ -42,4 +42,29 @@ Fd lock_file(const std::string& path) {
 
 Fd open_log(const std::string& path) { return open_private(path, O_APPEND); }
 
+void bound_log(int log, const std::string& older_path, size_t limit) {
+  struct stat info{};
+  if (fstat(log, &info) != 0 || static_cast<size_t>(info.st_size) <= limit) return;
+  const std::string end = read_tail(log, limit);
+  if (ftruncate(log, 0) != 0) return;
+  try {
+    write_all(open_private(older_path, O_TRUNC).get(), end);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its directory was deleted
+  }
+}
+
+bool is_file(int fd, const std::string& path) {
+  struct stat open{};
+  struct stat named{};
+  return fstat(fd, &open) == 0 && stat(path.c_str(), &named) == 0 && open.st_dev == named.st_dev &&
+         open.st_ino == named.st_ino;
+}
+
+void link_file(const std::string& path, const std::string& second_path) {
+  remove_file(second_path);
+  [[maybe_unused]] const int result = link(path.c_str(), second_path.c_str());
+}
+
+void remove_file(const std::string& path) { unlink(path.c_str()); }
+
 }  // namespace polypool::os

@@ -18,5 +18,15 @@ void require_private_directory(const std::string& path);
 Fd lock_file(const std::string& path);
 
 Fd open_log(const std::string& path);
+// Once the log holds more than `limit` bytes, it is emptied, and its end is kept at `older_path` if
+// that can be written. Its writers go on undisturbed.
+void bound_log(int log, const std::string& older_path, size_t limit);
+
+// Whether the descriptor leads to the file at this path.
+bool is_file(int fd, const std::string& path);
+
+// Gives a file a second name, in place of whatever had that name. It may fail silently.
+void link_file(const std::string& path, const std::string& second_path);
+void remove_file(const std::string& path);
 
 }  // namespace polypool::os

@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "os/socket.hpp"
 
 namespace polypool::os {
 namespace {
@@ -27,8 +28,8 @@ class SpawnSettings {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     // From the top down, so that the standard streams are copied before they are replaced.
     for (int target = static_cast<int>(fds.size()) - 1; target >= 0; --target) {
       note(is_usable(fds[target])
@@ -98,8 +99,21 @@ Process::Process(const Command& command, const std::vector<int>& fds) {
 void Process::kill_group() const {
   if (reaped_) return;
   kill(-pid_, SIGKILL);
-  // The leader itself may have moved to another group.
-  if (exit_fd_) syscall(SYS_pidfd_send_signal, exit_fd_.get(), SIGKILL, nullptr, 0);
+}
+
+void Process::send_signal(int signal) const {
+  if (!reaped_ && exit_fd_) syscall(SYS_pidfd_send_signal, exit_fd_.get(), signal, nullptr, 0);
+}
+
+// Both ends of a socket ask for SIGKILL as their "ready" signal. Whichever closes first sends it.
+void Process::tether() {
+  Bell ends;
+  for (const Fd* end : {&ends.near, &ends.far}) {
+    fcntl(end->get(), F_SETOWN, -pid_);
+    fcntl(end->get(), F_SETSIG, SIGKILL);
+    fcntl(end->get(), F_SETFL, O_ASYNC);
+  }
+  tether_ = {std::move(ends.near), std::move(ends.far)};
 }
 
 ExitStatus Process::reap() {

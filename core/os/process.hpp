@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,8 @@ struct ExitStatus {
 // Readable once the process has ended. Empty if it is gone already.
 Fd watch_process(pid_t pid);
 
-// Leads a process group of its own, so Ctrl-C passes it by and one kill takes its children too.
+// Leads a session of its own. So Ctrl-C passes it by, a terminal never stops it, and one kill takes
+// its children too.
 class Process {
  public:
   // The child's descriptor i is a copy of fds[i], or /dev/null if that is not open; it has no more.
@@ -36,12 +38,17 @@ class Process {
   pid_t pid() const { return pid_; }
   int exit_fd() const { return exit_fd_.get(); }
   void kill_group() const;
+  void send_signal(int signal) const;
+  // From now on the kernel kills the group when this process ends, whatever the child has become.
+  // A forked child of this process delays that for as long as it lives.
+  void tether();
   // Kills whatever is left of the group, and waits for its leader.
   ExitStatus reap();
 
  private:
   pid_t pid_ = 0;
   Fd exit_fd_;
+  std::array<Fd, 2> tether_;
   bool reaped_ = false;
 };
 

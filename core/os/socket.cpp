@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstring>
+#include <tuple>
 
 #include "base/error.hpp"
 
@@ -13,7 +14,7 @@ namespace polypool::os {
 namespace {
 
 constexpr int kType = SOCK_STREAM | SOCK_CLOEXEC;
-constexpr size_t kMaxFds = 2;
+constexpr size_t kMaxFds = 3;
 
 struct Address {
   explicit Address(const std::string& path) {
@@ -38,21 +39,43 @@ struct Message {
   msghdr header{};
 };
 
-}  // namespace
-
-Bell::Bell() {
+std::pair<Fd, Fd> socket_pair(int type) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, kType | SOCK_NONBLOCK, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {
     throw system_error("cannot create a socket");
   }
+  Fd first;
   try {
-    near = Fd(ends[0], "cannot create a socket");
+    first = Fd(ends[0], "cannot create a socket");
   } catch (const Error&) {
     close(ends[1]);
     throw;
   }
-  far = Fd(ends[1], "cannot create a socket");
+  return {std::move(first), Fd(ends[1], "cannot create a socket")};
 }
+
+std::optional<Parcel> receive(int socket, size_t size, int flags) {
+  Parcel parcel{std::string(size, '\0'), {}};
+  parcel.fds.reserve(kMaxFds + 1);
+  Message message(parcel.bytes.data(), size);
+  const ssize_t received =
+      recvmsg(socket, &message.header, flags | MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (received < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
+  parcel.bytes.resize(std::max<ssize_t>(received, 0));
+  const cmsghdr* rights = received > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr;
+  if (rights && rights->cmsg_type == SCM_RIGHTS) {
+    const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+    std::array<int, kMaxFds + 1> fds{};  // padding leaves room for one more
+    std::memcpy(fds.data(), CMSG_DATA(rights), count * sizeof(int));
+    for (size_t i = 0; i < count; ++i)
+      parcel.fds.emplace_back(fds[i], "cannot receive a descriptor");
+  }
+  return parcel;
+}
+
+}  // namespace
+
+Bell::Bell() { std::tie(near, far) = socket_pair(SOCK_STREAM); }
 
 // A socket too full for one more byte is readable already.
 void ring(int socket) { send(socket, "!", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
@@ -110,22 +133,27 @@ bool send_parcel(int socket, std::string_view bytes, std::span<const int> fds) {
   return sendmsg(socket, &message.header, MSG_DONTWAIT | MSG_NOSIGNAL) == std::ssize(bytes);
 }
 
-std::optional<Parcel> receive_parcel(int socket, size_t size) {
-  Parcel parcel{std::string(size, '\0'), {}};
-  parcel.fds.reserve(kMaxFds);
-  Message message(parcel.bytes.data(), size);
-  const ssize_t received = recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-  if (received < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
-  parcel.bytes.resize(std::max<ssize_t>(received, 0));
-  const cmsghdr* rights = received > 0 ? CMSG_FIRSTHDR(&message.header) : nullptr;
-  if (rights && rights->cmsg_type == SCM_RIGHTS) {
-    const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-    std::array<int, kMaxFds> fds{};
-    std::memcpy(fds.data(), CMSG_DATA(rights), count * sizeof(int));
-    for (size_t i = 0; i < count; ++i)
-      parcel.fds.emplace_back(fds[i], "cannot receive a descriptor");
-  }
-  return parcel;
+std::optional<Parcel> receive_parcel(int socket, size_t size) { return receive(socket, size, 0); }
+
+std::pair<Fd, Fd> create_courier() { return socket_pair(SOCK_SEQPACKET); }
+
+bool send_descriptor(int courier, uint64_t number, int fd) {
+  const std::string_view bytes(reinterpret_cast<const char*>(&number), sizeof number);
+  if (send_parcel(courier, bytes, {&fd, 1})) return true;
+  // If the other end has gone, that is about to be noticed elsewhere.
+  if (errno == EAGAIN || errno == EPIPE || errno == ECONNRESET) return false;
+  throw system_error("cannot pass on shared memory");
+}
+
+std::optional<std::pair<uint64_t, Fd>> receive_descriptor(int courier) {
+  uint64_t number = 0;
+  auto parcel = receive(courier, sizeof number, MSG_PEEK);
+  // A sender that died with parcels unread leaves one error before those that it sent.
+  if (parcel && parcel->bytes.empty()) parcel = receive(courier, sizeof number, MSG_PEEK);
+  if (!parcel || parcel->bytes.empty()) return std::nullopt;
+  if (parcel->fds.empty()) throw system_error("cannot receive shared memory", EMFILE);
+  recv(courier, &number, sizeof number, MSG_DONTWAIT);
+  return std::pair{number, std::move(parcel->fds[0])};
 }
 
 }  // namespace polypool::os

@@ -25,6 +25,7 @@ bool silence(int socket);
 // Both ends see it, even while a forked child holds a copy of the descriptor.
 void hang_up(int socket);
 
+// A path that starts with a zero byte names no file, so it cannot be deleted.
 Fd listen_at(const std::string& path);
 // Empty if nobody listens there.
 Fd connect_to(const std::string& path);
@@ -42,7 +43,15 @@ struct Parcel {
   std::vector<Fd> fds;
 };
 bool send_parcel(int socket, std::string_view bytes, std::span<const int> fds = {});
-// Does not block. At most `size` bytes and two descriptors; no bytes if the other end has hung up.
+// Does not block. At most `size` bytes and three descriptors; no bytes if the other end has hung
+// up.
 std::optional<Parcel> receive_parcel(int socket, size_t size);
+
+// The two ends of a socket that carries descriptors, each under a number. Nothing here blocks.
+std::pair<Fd, Fd> create_courier();
+// False if there is no room now.
+bool send_descriptor(int courier, uint64_t number, int fd);
+// Nothing if none waits. If this process can take no more, it throws and the descriptor waits on.
+std::optional<std::pair<uint64_t, Fd>> receive_descriptor(int courier);
 
 }  // namespace polypool::os

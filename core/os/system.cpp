@@ -32,6 +32,15 @@ std::optional<int64_t> quota_of(const fs::path& group) {
   return (quota + period - 1) / period;
 }
 
+// The number behind a label such as "MemAvailable:", in a file of /proc.
+std::optional<int64_t> labelled_number(const std::string& path, std::string_view label, int base) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(label)) return std::strtoll(line.c_str() + label.size(), nullptr, base);
+  }
+  return std::nullopt;
+}
+
 std::atomic<uint32_t> forks{0};
 
 // At load, so that no fork can come between a first use and the registration.
@@ -69,6 +78,31 @@ int usable_cpus() {
     }
   }
   return static_cast<int>(std::max<int64_t>(cpus, 1));
+}
+
+std::optional<size_t> available_memory() {
+  const auto kibibytes = labelled_number("/proc/meminfo", "MemAvailable:", 10);
+  if (!kibibytes) return std::nullopt;
+  return *kibibytes * 1024;
+}
+
+// umask() can read it only by changing it, under the feet of other threads.
+int file_mask() {
+  return static_cast<int>(labelled_number("/proc/self/status", "Umask:", 8).value_or(022));
+}
+
+void set_file_mask(int mask) { umask(mask); }
+
+uint64_t random_number() {
+  uint64_t number = 0;
+  if (getentropy(&number, sizeof number) != 0) throw system_error("cannot get a random number");
+  return number;
+}
+
+std::string file_identity(const std::string& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0) return "";
+  return std::to_string(info.st_dev) + ':' + std::to_string(info.st_ino);
 }
 
 Environment environment() {
@@ -126,15 +160,22 @@ std::string stdout_path() {
 }
 
 MemoryGauge::MemoryGauge(pid_t pid)
-    : statm_(open(("/proc/" + std::to_string(pid) + "/statm").c_str(), O_RDONLY | O_CLOEXEC),
+    : pid_(pid),
+      statm_(open(("/proc/" + std::to_string(pid) + "/statm").c_str(), O_RDONLY | O_CLOEXEC),
              "cannot measure a worker's memory") {}
 
-int64_t MemoryGauge::resident_bytes() const {
+std::optional<int64_t> MemoryGauge::above(int64_t limit) const {
   std::array<char, 128> text{};
-  if (pread(statm_.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  if (pread(statm_.get(), text.data(), text.size() - 1, 0) <= 0) return std::nullopt;
   char* second_field = nullptr;
   std::strtoll(text.data(), &second_field, 10);
-  return std::strtoll(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE);
+  if (std::strtoll(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE) <= limit) return std::nullopt;
+
+  // Only now the slow file, which tells shared memory from the rest.
+  const std::string status = "/proc/" + std::to_string(pid_) + "/status";
+  const int64_t own = 1024 * (labelled_number(status, "RssAnon:", 10).value_or(0) +
+                              labelled_number(status, "RssFile:", 10).value_or(0));
+  return own > limit ? std::optional(own) : std::nullopt;
 }
 
 std::thread start_thread(std::function<void()> body) {

@@ -22,10 +22,22 @@ inline Nanos now() { return std::chrono::steady_clock::now().time_since_epoch();
 // Within the affinity mask and the cgroup's quota.
 int usable_cpus();
 
+// Bytes that could be taken without swapping, if the system tells.
+std::optional<size_t> available_memory();
+
 Environment environment();
+
+// This process's umask.
+int file_mask();
+void set_file_mask(int mask);
+
+uint64_t random_number();
 
 // Empty if the directory is gone.
 std::string working_directory();
+
+// Tells a file from another that has since taken its path. Empty if there is none.
+std::string file_identity(const std::string& path);
 
 // The real directory of this shared library.
 const std::filesystem::path& library_directory();
@@ -45,9 +57,11 @@ std::string stdout_path();
 class MemoryGauge {
  public:
   explicit MemoryGauge(pid_t pid);
-  int64_t resident_bytes() const;
+  // Its resident bytes without shared memory, if they are above the limit.
+  std::optional<int64_t> above(int64_t limit) const;
 
  private:
+  pid_t pid_;
   Fd statm_;
 };
 

@@ -2,45 +2,16 @@
 #pragma once
 
 #include <condition_variable>
+#include <list>
 #include <unordered_map>
 #include <vector>
 
 #include "channel/channel.hpp"
 #include "os/socket.hpp"
-#include "pool/profile.hpp"
+#include "pool/job.hpp"
 #include "value/outcome.hpp"
 
 namespace polypool {
-
-struct Inbox;
-
-// An empty string that can take `size` bytes quickly.
-inline std::string room_for(size_t size) {
-  std::string room;
-  room.reserve(size);
-  os::expect_write(room.data(), size);
-  return room;
-}
-
-struct Job : sched::Task {
-  // While it is being submitted, the argument is still the caller's. If a worker can take it at
-  // once, the copy that is kept for a second offer is made while that worker already runs.
-  std::string_view payload() const { return borrowed ? *borrowed : argument; }
-  void keep_argument() {
-    if (borrowed) argument.assign(*std::exchange(borrowed, nullptr));
-  }
-
-  std::shared_ptr<const Script> script;
-  Inbox* inbox = nullptr;  // null once it has ended, or was detached
-  uint64_t tag = 0;
-  const std::string_view* borrowed = nullptr;
-  std::string argument;
-  uint64_t position = 0;  // of its frame
-  uint16_t seat = 0;
-  uint16_t unacknowledged = 0;  // stream items
-  uint8_t format = 0;
-  bool waits_for_room = false;
-};
 
 // Beside the TP_EVENT_ types, and only for a server's inbox: a task no longer waits for room.
 inline constexpr uint8_t kEventAdmitted = 0x80;
@@ -49,25 +20,34 @@ struct Event {
   uint64_t tag;
   uint8_t type;
   Outcome outcome;
+  // The items of a map or a batch that it is about.
+  uint64_t position = 0;
+  uint16_t count = 0;
 };
 
-// A payload that there is no memory for fails its task, not its sender.
-inline Outcome copy_payload(channel::Channel& channel, const channel::Header& header) {
+// A payload that this process cannot take fails its task, not its sender.
+inline Outcome take_outcome(channel::Channel& channel, uint8_t status, uint8_t format) {
   try {
-    Outcome outcome{header.status, header.format, room_for(header.size)};
-    outcome.data.assign(channel.payload());
-    return outcome;
+    return {status, format, channel.take_payload()};
+  } catch (const channel::Corrupt&) {
+    throw;
   } catch (const std::exception&) {
     return failure(current_error());
   }
 }
 
 struct Inbox {
+  bool has_work() const { return !jobs.empty() || !series.empty(); }
+
   std::string language;  // that its consumer can run
   bool serves_clients = false;
 
+  // A tag stands for one job, or for a series of them.
   std::unordered_map<uint64_t, Job*> jobs;
+  std::unordered_map<uint64_t, std::shared_ptr<Series>> series;
+  std::list<std::unique_ptr<Job>> errands;  // for its consumer to run, until it takes them
   std::vector<Event> events;
+  size_t progress_bytes = 0;  // among those
   int64_t waiting_for_room = 0;
 
   std::condition_variable changed;

@@ -1,17 +1,18 @@
-// Tasks in, events out. waiting.cpp has the ways to wait for them.
+// Tasks in, events out.
 #include "pool/pool.hpp"
 
 #include <algorithm>
 
 #include "base/at_exit.hpp"
-#include "value/json.hpp"
-#include "value/size.hpp"
+#include "batch/map.hpp"
+#include "worker/protocol.hpp"
 
 namespace polypool {
 namespace {
 
-// Beyond this many undelivered events, progress is dropped: nothing else bounds it.
+// Beyond this much that was not drained, progress is dropped: nothing else bounds it.
 constexpr size_t kMostEvents = 1 << 16;
+constexpr size_t kMostProgressBytes = 16 << 20;
 
 Job* find(Inbox& inbox, uint64_t tag) {
   const auto found = inbox.jobs.find(tag);
@@ -24,57 +25,121 @@ Outcome Pool::cancelled() { return failure(TP_CANCELLED, "the task was cancelled
 
 Error Pool::closed_error() { return {TP_CLOSED, "the pool is closed"}; }
 
-tp_status Pool::submit(Inbox& inbox, std::shared_ptr<const Script> script, uint64_t tag,
-                       int32_t format, std::string_view data) {
-  if (format < 0 || format > UINT8_MAX)
-    throw Error(TP_INVALID, "unknown format " + std::to_string(format));
-  require_size("arg", data.size(), sizing().max_value_size);
+std::unique_ptr<Job> Pool::make_job(Inbox& inbox, uint64_t tag, Submission submission,
+                                    Manner manner) {
   auto job = std::make_unique<Job>();
-  const bool is_json = format == TP_FORMAT_JSON;
-  job->argument = is_json ? json_to_msgpack(data, "arg") : room_for(data.size());
-  job->borrowed = is_json ? nullptr : &data;
-  require_size("arg", job->argument.size(), sizing().max_value_size);
-  job->format = is_json ? TP_FORMAT_MSGPACK : format;
-  job->script = std::move(script);
+  job->brief = std::move(submission.brief);
+  job->rules = &job->brief->rules;
+  job->argument = std::move(submission.argument);
+  job->format = submission.format;
+  job->items = std::max<uint16_t>(submission.items, 1);
   job->inbox = &inbox;
   job->tag = tag;
+  job->manner = manner;
+  return job;
+}
 
-  Lock lock = acquire();
-  if (!inbox.jobs.emplace(tag, job.get()).second) {
+void Pool::require_free_tag(const Inbox& inbox, uint64_t tag) const {
+  if (inbox.jobs.contains(tag) || (!inbox.series.empty() && inbox.series.contains(tag)))
     throw Error(TP_INVALID, "the tag " + std::to_string(tag) + " belongs to a pending task");
-  }
+}
+
+tp_status Pool::submit(Inbox& inbox, uint64_t tag, Submission submission, Manner manner) {
+  const bool is_list = submission.items > 0;
+  auto job = make_job(inbox, tag, std::move(submission), manner);
+  Lock lock = acquire();
+  require_free_tag(inbox, tag);
   if (inbox.polls) set_on_descriptor(inbox, false);
   try {
-    const tp_status status = accept(lock, std::move(job));
-    if (Job* accepted = find(inbox, tag)) accepted->keep_argument();
-    return status;
+    if (!is_list) {
+      inbox.jobs.emplace(tag, job.get());
+      return accept(lock, std::move(job));
+    }
+    const auto series = inbox.series[tag] = std::make_shared<Series>();
+    job->piece = std::make_unique<Piece>(*job, *series, 0, true);
+    return submit_piece(lock, *series, std::move(job));
   } catch (const std::exception&) {
     inbox.jobs.erase(tag);
+    inbox.series.erase(tag);
     throw;
   }
+}
+
+tp_status Pool::submit_piece(Lock& lock, Series& series, std::unique_ptr<Job> job) {
+  const uint16_t items = job->items;
+  series.pieces.push_back(*job->piece);
+  series.open_items += items;
+  try {
+    return accept(lock, std::move(job));
+  } catch (const std::exception&) {
+    series.open_items -= items;
+    throw;
+  }
+}
+
+tp_status Pool::make_errand(std::unique_ptr<Job> job) {
+  if (!job->inbox) return TP_OK;
+  Inbox& inbox = *job->inbox;
+  const uint64_t tag = job->tag;
+  job->is_errand = true;
+  inbox.errands.push_back(std::move(job));
+  if (!inbox.has_descriptor) return TP_CALLER_RUNS;
+  deliver(inbox, {tag, TP_EVENT_CALLER_RUNS, success()});
+  return TP_OK;
 }
 
 bool Pool::cancel(Inbox& inbox, uint64_t tag, bool even_if_running) {
   Lock lock = acquire();
   pump();
-  Job* job = find(inbox, tag);
-  const bool stopped = job && stop(lock, *job, even_if_running);
+  bool stopped = false;
+  if (Job* job = find(inbox, tag)) {
+    const bool must_ask = !even_if_running && !job->is_errand;
+    stopped = must_ask ? cancel_unstarted(lock, *job) : stop_any(*job, even_if_running);
+  } else if (const auto found = inbox.series.find(tag); found != inbox.series.end()) {
+    const std::shared_ptr<Series> series = found->second;
+    if (series->map) series->map->flush(lock);
+    stopped = stop_series(*series, even_if_running);
+  }
   pump();
+  return stopped;
+}
+
+// An errand cannot be stopped, but it sees that it was cancelled, and its result is dropped.
+bool Pool::stop_any(Job& job, bool even_if_running) {
+  if (!job.is_errand) return stop(job, even_if_running, cancelled());
+  if (even_if_running) conclude(job, cancelled());
+  return even_if_running;
+}
+
+// Newest first, so that no worker starts an item because the one before it was stopped. Stopping a
+// piece may split off others, which join the series and get their turn too.
+bool Pool::stop_series(Series& series, bool even_if_running, uint64_t from_position) {
+  Series::Pieces seen;
+  bool stopped = false;
+  while (!series.pieces.empty()) {
+    Piece& piece = series.pieces.back();
+    piece.unlink();
+    seen.push_front(piece);
+    if (piece.position >= from_position) stopped |= stop_any(piece.job, even_if_running);
+  }
+  series.pieces.swap(seen);
   return stopped;
 }
 
 bool Pool::started(Inbox& inbox, uint64_t tag) {
   Lock lock = acquire();
   Job* job = find(inbox, tag);
-  return !job || has_started(lock, *job);
+  return !job || job->is_errand || has_started(lock, *job);
 }
 
 void Pool::acknowledge(Inbox& inbox, uint64_t tag, int32_t count) {
   const Lock lock = acquire();
   Job* job = find(inbox, tag);
-  if (!job) return;
-  const auto items = static_cast<uint16_t>(std::clamp<int32_t>(count, 0, job->unacknowledged));
+  const auto items =
+      static_cast<uint8_t>(job ? std::clamp<int32_t>(count, 0, job->unacknowledged) : 0);
+  if (items == 0) return;
   job->unacknowledged -= items;
+  paused_streams_.erase(job);
   resume_stream(*job, items);
 }
 
@@ -85,12 +150,11 @@ void Pool::watch(Inbox& inbox, Milestone milestone, uint64_t tag, sched::Client*
 }
 
 void Pool::answer_watches() {
-  std::erase_if(watches_, [&](const Watch& watch) {
-    auto outcome = reached(watch);
-    if (!outcome) return false;
-    deliver(*watch.inbox, {watch.tag, TP_EVENT_RESULT, std::move(*outcome)});
-    return true;
-  });
+  for (auto watch = watches_.begin(); watch != watches_.end();) {
+    auto outcome = reached(*watch);
+    if (outcome) deliver(*watch->inbox, {watch->tag, TP_EVENT_RESULT, std::move(*outcome)});
+    watch = outcome ? watches_.erase(watch) : std::next(watch);
+  }
 }
 
 std::optional<Outcome> Pool::await(Milestone milestone, Nanos timeout) {
@@ -102,16 +166,58 @@ std::optional<Outcome> Pool::await(Milestone milestone, Nanos timeout) {
 }
 
 void Pool::deliver(Inbox& inbox, Event event) {
-  if (event.type == TP_EVENT_PROGRESS && inbox.events.size() >= kMostEvents) return;
   inbox.events.push_back(std::move(event));
   notify(inbox);
 }
 
+void Pool::deliver_message(Job& job, bool is_item, Outcome message) {
+  job.unacknowledged += is_item;
+  if (!job.inbox) return;
+  Inbox& inbox = *job.inbox;
+  if (!is_item) {
+    if (inbox.events.size() >= kMostEvents || inbox.progress_bytes >= kMostProgressBytes) return;
+    inbox.progress_bytes += message.data.size();
+  } else if (job.unacknowledged == worker::kStreamWindow) {
+    paused_streams_[&job] = os::now();
+    if (closing_since_ != kNever) alarm_->ring();
+  }
+  const uint8_t type = is_item ? TP_EVENT_ITEM : TP_EVENT_PROGRESS;
+  deliver(inbox, {job.tag, type, std::move(message)});
+}
+
+void Pool::report(Job& job, Event event) {
+  if (!job.inbox) return;
+  Series& series = job.piece->series;
+  series.open_items -= event.count;
+  if (series.map) return series.map->receive(std::move(event));
+  deliver(*job.inbox, std::move(event));
+}
+
 void Pool::conclude(Job& job, Outcome outcome) {
   if (!job.inbox) return;
-  deliver(*job.inbox, {job.tag, TP_EVENT_RESULT, std::move(outcome)});
-  job.inbox->waiting_for_room -= std::exchange(job.waits_for_room, false);
-  std::exchange(job.inbox, nullptr)->jobs.erase(job.tag);
+  if (job.piece) {
+    report(job, {job.tag, TP_EVENT_OUTCOME, std::move(outcome), job.piece->position, job.items});
+  } else {
+    deliver(*job.inbox, {job.tag, TP_EVENT_RESULT, std::move(outcome)});
+  }
+  detach(job);
+}
+
+void Pool::detach(Job& job) {
+  if (!job.inbox) return;
+  Inbox& inbox = *std::exchange(job.inbox, nullptr);
+  if (std::exchange(job.waits_for_room, false)) {
+    --inbox.waiting_for_room;
+    notify(inbox);
+  }
+  if (job.rules->streams) paused_streams_.erase(&job);
+  if (!job.piece) {
+    inbox.jobs.erase(job.tag);
+    return;
+  }
+  job.piece->unlink();
+  const Series& series = job.piece->series;
+  if (!series.map && series.open_items == 0) inbox.series.erase(job.tag);
 }
 
 void Pool::set_waits_for_room(Job& job, bool waits) {
@@ -122,25 +228,46 @@ void Pool::set_waits_for_room(Job& job, bool waits) {
   notify(*job.inbox);
 }
 
+void Pool::close(Nanos drain_time) {
+  Lock lock = acquire();
+  is_closing_ = true;
+  for (batch::Map* map : maps_) map->flush(lock);
+  closing_since_ = std::min(closing_since_, os::now());
+  begin_closing(drain_time);
+  alarm_->ring();
+}
+
 void Pool::enter(Inbox& inbox) {
   const Lock lock = acquire();
   on_enter(inbox);
 }
 
+void Pool::leave_series(Inbox& inbox, uint64_t tag, bool even_if_running) {
+  const auto found = inbox.series.find(tag);
+  if (found == inbox.series.end()) return;
+  const std::shared_ptr<Series> series = found->second;
+  if (series->map) series->map->let_go();
+  stop_series(*series, even_if_running);
+  while (!series->pieces.empty()) detach(series->pieces.front().job);
+  inbox.series.erase(tag);
+  inbox.errands.remove_if([](const auto& errand) { return !errand->inbox; });
+}
+
 void Pool::leave(Inbox& inbox, bool cancel_tasks) {
-  Lock lock = acquire();
+  const Lock lock = acquire();
   set_on_descriptor(inbox, false);
   std::erase_if(watches_, [&](const Watch& watch) { return watch.inbox == &inbox; });
   on_leave(inbox);
-  if (inbox.jobs.empty()) return;
-  for (const auto& [tag, job] : inbox.jobs) job->inbox = nullptr;
-  if (!cancel_tasks) return;
+  if (!inbox.has_work()) return;
   std::vector<Job*> jobs;
   jobs.reserve(inbox.jobs.size());
   for (const auto& [tag, job] : inbox.jobs) jobs.push_back(job);
+  for (Job* job : jobs) detach(*job);
+  if (!cancel_tasks) return;
   // Newest first, so that no worker starts a task because the one before it was stopped.
   std::ranges::sort(jobs, std::greater(), &Job::order);
-  for (Job* job : jobs) stop(lock, *job, true);
+  for (Job* job : jobs) stop_any(*job, true);
+  while (!inbox.series.empty()) leave_series(inbox, inbox.series.begin()->first, true);
   pump();
 }
 

@@ -4,37 +4,62 @@
 // No thread stands between a caller and a worker. Whichever thread is in here pumps: it collects
 // replies, hands out work, and arms the wake-ups that sleepers need. One sleeper holds the bell,
 // which workers ring directly. For any others they wake the pool's own thread, which pumps.
+//
+// compose.cpp  from a caller's bytes to a task, outside the lock
+// pool.cpp     tasks in, events out
+// upkeep.cpp   what the pool's own thread does for both kinds of pool
+// waiting.cpp  the ways to wait
 #pragma once
 
 #include <mutex>
 
 #include "pool/inbox.hpp"
+#include "pool/request.hpp"
 
 namespace polypool {
 
-enum class Milestone : uint8_t { Ready = TP_WATCH_READY, Closed = TP_WATCH_CLOSED };
+enum class Milestone : uint8_t {
+  Ready = TP_WATCH_READY,
+  Closed = TP_WATCH_CLOSED,
+  Room = TP_WATCH_ROOM
+};
 
 class Pool {
  public:
+  // While the pool closes, a stream that is not read for this long is cancelled.
+  static constexpr Nanos kUnreadStream = 3s;
+
   Pool(const Pool&) = delete;
   virtual ~Pool() = default;
 
   // Then the pool belongs to a parent process, and nothing else here may be called.
   bool forked() const { return generation_ != os::fork_generation(); }
 
-  virtual std::shared_ptr<const Script> prepare(const std::string& path,
-                                                std::string_view options) = 0;
+  virtual std::shared_ptr<const Script> prepare(const std::string& path, std::string_view options,
+                                                const std::string& origin) = 0;
+  virtual const Profile& profile() const = 0;
   virtual const options::Sizing& sizing() const = 0;
   virtual const char* warning() const { return nullptr; }
   // JSON, in C's spelling.
   virtual std::string statistics() = 0;
-  virtual void close(Nanos drain_time) = 0;
+  void close(Nanos drain_time);
   // Cancels what is left and ends the pool's thread. Inboxes stay usable.
   virtual void shut_down() = 0;
 
-  // TP_OK, or TP_PENDING while the task waits for room. A refusal throws.
-  tp_status submit(Inbox& inbox, std::shared_ptr<const Script> script, uint64_t tag, int32_t format,
-                   std::string_view data);
+  const std::shared_ptr<Heap>& heap() const { return heap_; }
+  const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
+  // From now on JSON can refer to it, until it is struck off.
+  void list_share(const std::shared_ptr<Share>& share);
+  void strike_share(uint64_t id);
+  // The argument is the request's bytes, then `data`. `request` may be null.
+  Submission compose(const std::shared_ptr<const Brief>& brief, Request* request, int32_t format,
+                     std::string_view data);
+  // `brief` with the request's terms and shares.
+  std::shared_ptr<const Brief> amend(const std::shared_ptr<const Brief>& brief,
+                                     const Request& request);
+
+  // TP_OK, TP_PENDING while the task waits for room, or TP_CALLER_RUNS. A refusal throws.
+  tp_status submit(Inbox& inbox, uint64_t tag, Submission submission, Manner manner);
   bool cancel(Inbox& inbox, uint64_t tag, bool even_if_running);
   bool started(Inbox& inbox, uint64_t tag);
   void acknowledge(Inbox& inbox, uint64_t tag, int32_t count);
@@ -62,6 +87,7 @@ class Pool {
     uint64_t tag;
     Milestone milestone;
     sched::Client* client;
+    uint64_t number = 0;  // of the question that a shared pool's client has asked for it
   };
 
   Pool() = default;
@@ -71,37 +97,83 @@ class Pool {
   // Whether a pump would find anything. Cheap enough to spin on.
   virtual bool has_news() = 0;
   virtual tp_status accept(Lock& lock, std::unique_ptr<Job> job) = 0;
-  virtual bool stop(Lock& lock, Job& job, bool even_if_running) = 0;
+  // Ends the job with this outcome, as far as that can be done without waiting. Pump afterwards.
+  virtual bool stop(Job& job, bool even_if_running, const Outcome& outcome) = 0;
+  virtual bool cancel_unstarted(Lock& lock, Job& job) = 0;
   virtual bool has_started(Lock& lock, Job& job) = 0;
-  virtual void resume_stream(Job& job, uint16_t count) = 0;
-  virtual std::optional<Outcome> reached(const Watch& watch) = 0;
+  virtual void resume_stream(Job& job, uint8_t count) = 0;
+  virtual void begin_closing(Nanos drain_time) = 0;
+  virtual std::optional<Outcome> reached(Watch& watch) = 0;
   virtual void on_enter(Inbox& /*inbox*/) {}
   virtual void on_leave(Inbox& /*inbox*/) {}
 
   Lock acquire();
   void deliver(Inbox& inbox, Event event);
+  // A stream's item, or progress.
+  void deliver_message(Job& job, bool is_item, Outcome message);
+  // The outcome of some items of a job that is part of a series.
+  void report(Job& job, Event event);
   // The job's last event.
   void conclude(Job& job, Outcome outcome);
+  // Its inbox hears no more of it.
+  void detach(Job& job);
+  tp_status make_errand(std::unique_ptr<Job> job);
   void set_waits_for_room(Job& job, bool waits);
   void answer_watches();
+  // Cancels what the maps that have failed no longer need. Not from inside the scheduler.
+  void tend_maps();
   // The Listen bits that today's sleepers need.
   uint32_t wake_ups_wanted() const;
   bool wait(Lock& lock, Inbox& inbox, Nanos timeout, const std::function<bool()>& done);
 
+  // For the pool's own thread. Each returns when to call it again. The first takes no lock.
+  Nanos trim_heap();
+  Nanos keep_time(Lock& lock);
+  // When that thread has ended.
+  void give_back_memory();
+
   static Outcome cancelled();
   static Error closed_error();
 
+  const std::shared_ptr<Alarm> alarm_ = std::make_shared<Alarm>();
   os::Bell bell_;
   std::vector<Watch> watches_;
 
  private:
+  friend class batch::Map;
+  friend class Errand;
+
+  std::shared_ptr<Share> listed_share(uint64_t id);
+  std::unique_ptr<Job> make_job(Inbox& inbox, uint64_t tag, Submission submission, Manner manner);
+  void require_free_tag(const Inbox& inbox, uint64_t tag) const;
+  tp_status submit_piece(Lock& lock, Series& series, std::unique_ptr<Job> job);
+  bool stop_any(Job& job, bool even_if_running);
+  bool stop_series(Series& series, bool even_if_running, uint64_t from_position = 0);
+  void leave_series(Inbox& inbox, uint64_t tag, bool even_if_running);
+  void watch_open_batches();
+  Nanos flush_open_batches(Lock& lock, Nanos now);
+  Nanos cancel_unread_streams(Nanos now);
+
   void notify(Inbox& inbox);
+  void take_events(Inbox& inbox, std::vector<Event>& batch);
   void set_on_descriptor(Inbox& inbox, bool on);
   bool spin(Lock& lock, const std::function<bool()>& done);
   void sleep(Lock& lock, Inbox& inbox, Nanos deadline, const std::function<bool()>& done);
 
   const uint32_t generation_ = os::fork_generation();
-  std::mutex mutex_;
+  const std::shared_ptr<Heap> heap_ = std::make_shared<Heap>(alarm_);
+  const std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  std::atomic<bool> is_closing_{false};
+  std::atomic<bool> watches_batches_{false};
+  Nanos trim_at_{};  // the pool's own thread's
+
+  std::mutex mutex_;  // for all below, the inboxes, and the pool that derives from this
+  std::unordered_map<uint64_t, std::weak_ptr<Share>> shares_;
+  std::vector<batch::Map*> maps_;
+  bool maps_need_tending_ = false;
+  Nanos flush_at_{};
+  std::unordered_map<Job*, Nanos> paused_streams_;  // and since when
+  Nanos closing_since_ = kNever;
   Inbox* bell_sleeper_ = nullptr;
   bool bell_given_away_ = false;  // for good: its owner may keep reading a copy
   int other_sleepers_ = 0;

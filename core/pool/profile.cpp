@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
@@ -29,6 +30,9 @@ constexpr std::array kThreadCounts = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
 
 // Shells and interpreters set these behind the user's back, and each differently.
 constexpr std::array kNeverShared = {"_", "SHLVL", "PWD", "OLDPWD"};
+
+// They name a descriptor that only the host has. Node aborts when it finds none there.
+constexpr std::array kNeverInherited = {"NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"};
 
 const BuiltIn* built_in(std::string_view language) {
   const auto* found = std::ranges::find(kBuiltIns, language, &BuiltIn::language);
@@ -80,6 +84,22 @@ Error cannot_load(const std::string& path, const std::string& why) {
   return {TP_LOAD_FAILED, "cannot load " + path + ": " + why};
 }
 
+Host Host::described(std::string_view json) {
+  try {
+    const auto description = nlohmann::json::parse(json);
+    Host host{"", description.value("flags", std::vector<std::string>()), ""};
+    if (description.contains("data")) nlohmann::json::to_msgpack(description["data"], host.data);
+    return host;
+  } catch (const nlohmann::json::exception& error) {
+    throw Error(TP_INVALID, std::string("the description of a host is wrong: ") + error.what());
+  }
+}
+
+Surroundings Surroundings::here(Hosts hosts) {
+  return {os::environment(), os::working_directory(), std::move(hosts), os::file_mask(),
+          os::file_identity(".")};
+}
+
 std::string Launch::identity() const {
   std::string text;
   const auto add = [&](const std::string& part) {
@@ -90,12 +110,17 @@ std::string Launch::identity() const {
   const fs::path program = command.argv.at(0);
   add(fs::canonical(program.parent_path(), ignored));
   add(fs::canonical(program, ignored));
-  for (const std::string& part : {language, command.directory, config}) add(part);
+  for (const std::string& part : {language, command.directory, directory_identity, origin, config})
+    add(part);
+  add(std::to_string(file_mask.value_or(-1)));
   std::for_each(command.argv.begin() + 1, command.argv.end(), add);
   text += interleaves ? '+' : '-';
   std::ranges::for_each(preload, add);
   text += '=';
-  for (const auto& [name, value] : command.environment) add(name), add(value);
+  for (const auto& [name, value] : command.environment) {
+    add(name);
+    add(value);
+  }
   return text;
 }
 
@@ -161,7 +186,9 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
   };
   if (!given.command.empty()) return find(given.command);
 
-  std::vector<std::string> candidates = {value_of(surroundings_.hosts, language)};
+  std::vector<std::string> candidates;
+  if (const auto host = surroundings_.hosts.find(language); host != surroundings_.hosts.end())
+    candidates.push_back(host->second.interpreter);
   if (const std::string venv = value_of(environment, "VIRTUAL_ENV");
       language == "python" && !venv.empty()) {
     candidates.push_back(venv + "/bin/python3");
@@ -171,6 +198,44 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
     if (auto found = find(candidate)) return found;
   }
   return std::nullopt;
+}
+
+// Where no binding is the host, as in C, `exec_argv` is for whichever language runs.
+std::vector<std::string> Profile::flags_for(const std::string& language) const {
+  const Hosts& hosts = surroundings_.hosts;
+  const auto host = hosts.find(language);
+  const bool is_own = options_.own_language.empty() ? hosts.empty() || host != hosts.end()
+                                                    : options_.own_language == language;
+  if (options_.exec_argv && is_own) return *options_.exec_argv;
+  // Another interpreter may not know the host's flags.
+  if (host == hosts.end() || !runtime(language).command.empty()) return {};
+  return host->second.flags;
+}
+
+os::Environment Profile::environment_for(const options::Runtime& runtime, int64_t slots,
+                                         const std::string& shared) const {
+  os::Environment environment = surroundings_.environment;
+  for (const char* name : kNeverInherited) environment.erase(name);
+  if (!shared.empty()) {
+    drop_per_process_variables(environment, options_.ignore_env);
+    environment["POLYPOOL_SHARED"] = shared;
+  }
+  for (const auto& [name, value] : options_.env) environment[name] = value;
+  for (const auto& [name, value] : runtime.environment) environment[name] = value;
+  // The others fall back on OMP_NUM_THREADS, so a user who set that has set them all.
+  if (!environment.contains(kThreadCounts[0])) {
+    const std::string share = std::to_string(std::max<int64_t>(1, os::usable_cpus() / slots));
+    for (const char* name : kThreadCounts) environment.emplace(name, share);
+  }
+  return environment;
+}
+
+std::string Profile::config(const std::string& language) const {
+  std::string map = runtime(language).config;
+  const auto host = surroundings_.hosts.find(language);
+  if (host == surroundings_.hosts.end() || host->second.data.empty()) return map;
+  ++map[0];  // a small map's first byte holds its count
+  return map + "\xa4host" + host->second.data;
 }
 
 Launch Profile::launch(const std::string& language, int64_t slots,
@@ -184,10 +249,17 @@ Launch Profile::launch(const std::string& language, int64_t slots,
     throw Error(TP_LOAD_FAILED, "cannot find the " + language + " interpreter \"" + command +
                                     "\"; put it on PATH, or name it in the option \"runtimes\"");
   }
-  Launch launch{
-      language,          {{*interpreter}, surroundings_.environment, surroundings_.directory},
-      given.config,      {},
-      given.interleaves, options_.threads && language == "js"};
+  Launch launch{language,
+                {{*interpreter}, environment_for(given, slots, shared), surroundings_.directory},
+                config(language),
+                {},
+                given.interleaves,
+                options_.threads && language == "js"};
+  if (!shared.empty()) {
+    launch.file_mask = surroundings_.file_mask;
+    launch.directory_identity = surroundings_.directory_identity;
+  }
+  if (known) std::ranges::copy(flags_for(language), std::back_inserter(launch.command.argv));
   std::ranges::copy(given.arguments, std::back_inserter(launch.command.argv));
   if (known) {
     const fs::path runner = os::library_directory() / "polypool" / known->runner;
@@ -197,18 +269,6 @@ Launch Profile::launch(const std::string& language, int64_t slots,
                                       runner.string());
     }
     launch.command.argv.push_back(runner);
-  }
-
-  os::Environment& environment = launch.command.environment;
-  if (!shared.empty()) {
-    drop_per_process_variables(environment, options_.ignore_env);
-    environment["POLYPOOL_SHARED"] = shared;
-  }
-  for (const auto& [name, value] : given.environment) environment[name] = value;
-  // The others fall back on OMP_NUM_THREADS, so a user who set that has set them all.
-  if (!environment.contains(kThreadCounts[0])) {
-    const std::string share = std::to_string(std::max<int64_t>(1, os::usable_cpus() / slots));
-    for (const char* name : kThreadCounts) environment.emplace(name, share);
   }
   for (const std::string& path : options_.preload) {
     if (language_of(absolute(path)) == language) launch.preload.push_back(absolute(path));

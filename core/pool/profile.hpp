@@ -9,10 +9,27 @@
 
 namespace polypool {
 
+// What a binding says of a language that this process runs.
+struct Host {
+  // From the JSON of tp_describe_host.
+  static Host described(std::string_view json);
+
+  std::string interpreter;
+  std::vector<std::string> flags;
+  std::string data;  // MessagePack, or nothing
+};
+
+using Hosts = std::map<std::string, Host>;
+
 struct Surroundings {
+  // This process's, as they are now.
+  static Surroundings here(Hosts hosts);
+
   os::Environment environment;
   std::string directory;
-  std::map<std::string, std::string> hosts;  // languages of this process, and their interpreters
+  Hosts hosts;
+  int file_mask = 022;
+  std::string directory_identity{};
 };
 
 // A script file with its task options, checked. It never changes once prepared.
@@ -20,6 +37,7 @@ struct Script {
   std::string path;
   std::string language;
   std::string options_json;
+  std::string origin;  // see tp_script_find
   options::TaskOptions options;
 
   // Filled in by the pool.
@@ -36,6 +54,10 @@ struct Launch {
   std::vector<std::string> preload;
   bool interleaves = false;
   bool thread = false;
+  // Only for a shared pool's workers. A private pool's have one client, whose child they are.
+  std::optional<int> file_mask{};
+  std::string directory_identity{};
+  std::string origin{};
 
   // Equal for launches whose workers can stand in for each other.
   std::string identity() const;
@@ -53,6 +75,8 @@ class Profile {
   Script script(const std::string& path, std::string_view options_json) const;
   // `shared` names the shared pool that the worker will belong to, if any.
   Launch launch(const std::string& language, int64_t slots, const std::string& shared) const;
+  // What tp_worker_config gives.
+  std::string config(const std::string& language) const;
   // Those of `pre_create` and `preload`.
   std::vector<std::string> languages_to_warm() const;
 
@@ -60,6 +84,9 @@ class Profile {
   const options::Runtime& runtime(const std::string& language) const;
   std::string language_of(const std::string& path) const;
   std::optional<std::string> find_interpreter(const std::string& language) const;
+  std::vector<std::string> flags_for(const std::string& language) const;
+  os::Environment environment_for(const options::Runtime& runtime, int64_t slots,
+                                  const std::string& shared) const;
   std::string absolute(const std::string& path) const;
 
   std::string options_json_;

@@ -1,5 +1,6 @@
 // The ways to wait for an inbox: spinning, asleep in a call, or asleep on a descriptor.
 #include "base/at_exit.hpp"
+#include "batch/map.hpp"
 #include "channel/layout.hpp"
 #include "channel/spinner.hpp"
 #include "pool/pool.hpp"
@@ -35,6 +36,11 @@ void Pool::notify(Inbox& inbox) {
   }
 }
 
+void Pool::take_events(Inbox& inbox, std::vector<Event>& batch) {
+  batch.swap(inbox.events);
+  inbox.progress_bytes = 0;
+}
+
 void Pool::set_on_descriptor(Inbox& inbox, bool on) {
   if (!inbox.has_descriptor || std::exchange(inbox.on_descriptor, on) == on) return;
   inbox.rung = false;
@@ -65,9 +71,10 @@ void Pool::drain(Inbox& inbox, int64_t timeout_ms, std::vector<Event>& batch) {
   Lock lock = acquire();
   inbox.polls = timeout_ms == TP_SPIN;
   set_on_descriptor(inbox, false);
+  for (batch::Map* map : maps_) map->flush_for(lock, inbox);
   if (inbox.polls) {
     pump();
-    if (!has_events() && !inbox.jobs.empty()) spin(lock, has_events);
+    if (!has_events() && inbox.has_work()) spin(lock, has_events);
   } else {
     if (inbox.has_descriptor) os::silence((inbox.own_bell ? *inbox.own_bell : bell_).near.get());
     wait(lock, inbox, from_timeout_ms(timeout_ms), has_events);
@@ -78,7 +85,7 @@ void Pool::drain(Inbox& inbox, int64_t timeout_ms, std::vector<Event>& batch) {
     pump();
     inbox.rung = false;
   }
-  batch.swap(inbox.events);
+  take_events(inbox, batch);
   spinner.served(batch.size());
 }
 
@@ -89,7 +96,7 @@ void Pool::poll(Inbox& inbox, bool about_to_sleep, std::vector<Event>& batch) {
   inbox.rung = true;  // what this pump finds goes out with the batch
   if (about_to_sleep || has_news()) pump();
   inbox.rung = false;
-  batch.swap(inbox.events);
+  take_events(inbox, batch);
 }
 
 bool Pool::wait_for_event(Inbox& inbox, Nanos timeout) {
@@ -126,8 +133,12 @@ bool Pool::spin(Lock& lock, const std::function<bool()>& done) {
 
 void Pool::sleep(Lock& lock, Inbox& inbox, Nanos deadline, const std::function<bool()>& done) {
   if (bell_given_away_ || bell_sleeper_ || inbox.has_descriptor) {
-    ++other_sleepers_, ++inbox.sleepers;
-    const AtExit awake([&] { --other_sleepers_, --inbox.sleepers; });
+    ++other_sleepers_;
+    ++inbox.sleepers;
+    const AtExit awake([&] {
+      --other_sleepers_;
+      --inbox.sleepers;
+    });
     pump();
     const std::chrono::steady_clock::time_point until(std::min(deadline, os::now() + 24h));
     if (!done()) inbox.changed.wait_until(lock, until);

@@ -2,9 +2,8 @@
 //
 // Clients take turns, and each offers only the head of its queue: a head that cannot be placed
 // holds up the tasks behind it, which keeps order and starves no language. A task takes a free
-// slot if there is one. Otherwise it may queue on a busy worker, from where it is recalled as soon
-// as it could do better: a slot is free, a higher priority or another client waits, or the worker
-// is slow.
+// slot if there is one, or else a free seat. Otherwise it may wait on a busy worker's bench, from
+// where it is recalled as soon as it could do better.
 #include <algorithm>
 
 #include "scheduler/scheduler.hpp"
@@ -12,229 +11,204 @@
 namespace polypool::sched {
 namespace {
 
-// Keys are hashed, so that remembering their workers takes bounded memory.
-uint16_t bucket(const std::string& key) { return std::hash<std::string>()(key) % 4096; }
+using Vacancy = Worker::Vacancy;
 
-Task& head(Client& client) {
-  auto level = client.queues.begin();
-  if (level->second.empty()) ++level;
-  return level->second.front();
-}
+// A task this quick costs less than waking a worker for it.
+constexpr Nanos kQuick = 20us;
+// Quick tasks go to one bench in runs, so that one wake-up serves many.
+constexpr int kQuickRun = 32;
+// A worker gets as much of a batch as it runs in this time.
+constexpr Nanos kPortion = 1ms;
+constexpr int64_t kPortionsOnWorker = 8;
+// As many results as a worker's ring holds, with a batch to spare.
+constexpr int64_t kMostItemsOnWorker = 3072;
 
-bool has_recallable(const Worker& worker, size_t keep) {
-  return worker.tasks.size() > keep && !worker.tasks.back().claimed &&
-         !worker.tasks.back().rules->key;
+// Items that overlap need a seat each, and a limit on a worker's tasks counts each.
+uint16_t portion_for(const Kind& kind, const Limits& limits) {
+  if (kind.concurrency > 1 || limits.max_tasks_per_worker != kUnlimited) return 1;
+  const int64_t items = kPortion / std::max(kind.pace, 1ns);
+  return static_cast<uint16_t>(std::clamp<int64_t>(items, 1, UINT16_MAX));
 }
 
 }  // namespace
 
 void Scheduler::dispatch() {
-  admit_from_doorway();
-  if (parked_ > 0) resume_parked();
-  serve_clients();
+  ++dispatches_;
+  do {
+    admit_from_doorway();
+    serve_clients();
+  } while (lend_a_slot());
   // Each round fills a slot, unless a full channel refuses; the bound is for that case.
   for (int64_t round = 0; round <= slots() && rebalance(); ++round) serve_clients();
+  if (clients_.size() > 1 && !rotation_.empty()) end_leases();
 
-  const auto has_waiting = [](const Worker* worker) {
-    return worker->tasks.size() > worker->kind->concurrency;
-  };
-  if (extra_slots_ > 0 && rotation_.empty() && std::ranges::none_of(workers_, has_waiting)) {
-    extra_slots_ = std::max<int64_t>(0, slots_in_use_ - limits_.core_workers);
-  }
+  if (extra_slots_ > 0 && rotation_.empty() && stocked_ == 0)
+    extra_slots_ = std::clamp<int64_t>(slots_in_use_ - limits_.core_workers, 0, extra_slots_);
   if (open_tasks() > 0) {
-    wake_by(now_ + kTick);
+    sweep_by(now_ + kTick);
   } else if (closing_) {
     for (Worker* worker : workers_) retire(*worker);
   }
 }
 
+// Null if none of its tasks may start now.
+Task* Scheduler::head(Client& client) const {
+  if (client.held) return nullptr;
+  Task* call = client.calls.empty() ? nullptr : &client.calls.front();
+  if (client.streams.empty() || client.lending >= most_lending()) return call;
+  Task& stream = client.streams.front();
+  return call && TaskQueue::precedes(*call, stream) ? call : &stream;
+}
+
+void Scheduler::update_rotation(Client& client) {
+  const bool has_head = head(client) != nullptr;
+  if (std::exchange(client.in_rotation, has_head) == has_head) return;
+  if (has_head) {
+    const auto served_later = [&](const Client& other) { return other.turn > client.turn; };
+    rotation_.insert(std::ranges::find_if(rotation_, served_later), client);
+  } else {
+    rotation_.erase(rotation_.iterator_to(client));
+  }
+}
+
 void Scheduler::serve_clients() {
   for (auto client = rotation_.begin(); client != rotation_.end();) {
-    if (place(head(*client), client != rotation_.begin()) == Placement::Moved) {
-      client = rotation_.begin();
-    } else {
-      if (clients_.size() > 1) end_leases_for(*client);
-      ++client;
-    }
+    const Placement placement = place(*head(*client), client != rotation_.begin());
+    client = placement == Placement::Moved ? rotation_.begin() : std::next(client);
   }
 }
 
 Scheduler::Placement Scheduler::place(Task& task, bool behind_another_client) {
-  Kind& kind = *task.rules->kind;
-  if (task.client->uses_priority) {
-    if (const auto placement = place_by_priority(task)) return *placement;
-  }
+  if (const auto placement = place_by_priority(task)) return *placement;
   if (task.rules->key) {
-    if (const auto placement = place_by_key(task)) return *placement;
+    if (const auto placement = place_by_key(task, behind_another_client)) return *placement;
   }
-  Worker* worker = nullptr;
-  if (has_slot_for(*task.client)) {
-    worker = idle_worker(kind);
-    if (!worker && now_ >= kind.no_start_until) worker = &start(kind);
-  }
-  if (!worker) worker = least_loaded(task, behind_another_client);
+  const bool has_slot = has_slot_for(*task.client);
+  Worker* worker = has_slot && is_crowded(*task.rules->kind) ? worker_with_bench(task) : nullptr;
+  if (!worker && has_slot) worker = worker_for_slot(task);
+  if (!worker) worker = worker_with_seat(task, behind_another_client);
+  if (!worker) worker = worker_with_bench(task);
   return worker && offer(*worker, task) ? Placement::Moved : Placement::Blocked;
 }
 
-// Keeps the tasks that a client has queued on workers at one priority, its highest.
+// Keeps the tasks that a client has waiting on workers at one priority, its highest.
 std::optional<Scheduler::Placement> Scheduler::place_by_priority(Task& task) {
-  std::optional<Placement> placement;
-  for (Worker* worker : workers_) {
-    const size_t running = worker->kind->concurrency;
-    if (worker->tenant != task.client || !has_recallable(*worker, running)) continue;
-    const int32_t queued = worker->tasks.back().rules->priority;
-    if (queued == task.rules->priority) continue;
-    if (queued > task.rules->priority && !has_slot_for(*task.client)) return Placement::Blocked;
-    recall(*worker, running);
-    placement = Placement::Moved;
-  }
-  return placement;
-}
-
-// One task of a key is in play at a time, on the worker that had the key before.
-std::optional<Scheduler::Placement> Scheduler::place_by_key(Task& task) {
   Client& client = *task.client;
-  const std::string& key = *task.rules->key;
-  // Stepping aside would let later tasks pass, and a single slot promises order.
-  if (limits_.max_workers == 1 && task.rules->kind->concurrency == 1 && !has_slot_for(client)) {
-    return Placement::Blocked;
+  if (client.stocked.empty() || task.rules->priority == client.stocked_priority)
+    return std::nullopt;
+  if (task.rules->priority < client.stocked_priority) {
+    if (!has_slot_for(client) && task.rules->kind->with_seat.empty()) return Placement::Blocked;
+    // The vacancy is theirs first. They must not go straight back to a bench.
+    client.unstocked_in = dispatches_;
   }
-  if (!task.holds_key) {
-    const auto [waiting, is_free] = client.busy_keys.try_emplace(key);
-    if (!is_free) {
-      unlink(task);
-      task.place = Task::Place::BehindKey;
-      waiting->second.push_back(task);
-      return Placement::Moved;
-    }
-    task.holds_key = true;
-  }
-
-  const auto& homes = task.rules->kind->homes;
-  const auto found = homes.find(bucket(key));
-  if (found == homes.end() || found->second->spent) return std::nullopt;
-  Worker& home = *found->second;
-  if (!home.holds_slot) {
-    return has_slot_for(client) && offer(home, task) ? Placement::Moved : Placement::Blocked;
-  }
-  // That worker may be waiting for this very task, so a child goes elsewhere.
-  if (client.parent) return std::nullopt;
-  unlink(task);
-  task.place = Task::Place::Parked;
-  task.worker = &home;
-  home.parked.push_back(task);
-  ++parked_;
-  resume_parked();
+  recall_waiting(client.stocked.front());
   return Placement::Moved;
 }
 
-void Scheduler::resume_parked() {
-  for (Worker* worker : workers_) {
-    while (!worker->parked.empty() && takes_tasks(*worker) &&
-           worker->tasks.size() < worker->kind->concurrency &&
-           offer(*worker, worker->parked.front())) {
-    }
-  }
+// The one that worked last is the likeliest to be awake, and lets the others grow old and exit.
+Worker* Scheduler::worker_for_slot(const Task& task) {
+  Kind& kind = *task.rules->kind;
+  const bool can_start = now_ >= kind.no_start_until;
+  if (kind.idle.empty()) return can_start ? &start(kind) : nullptr;
+  if (!task.rules->key) return &kind.idle.back();
+  // A key stays where it first runs, so keys that come at a quiet time must spread too.
+  Worker* worker = worker_for_new_key(kind);
+  const bool needs_more = worker->last_new_key != 0 && kind.alive < limits_.core_workers;
+  return needs_more && can_start ? &start(kind) : worker;
 }
 
-bool Scheduler::takes_tasks(const Worker& worker) const {
-  return worker.alive() && !worker.spent && worker.stopping == 0 && !worker.borrower &&
-         worker.finished + std::ssize(worker.tasks) < limits_.max_tasks_per_worker;
+Worker* Scheduler::worker_with_seat(const Task& task, bool behind_another_client) const {
+  // Few are passed over: a parent, or the workers that another client has just got.
+  for (Worker& worker : task.rules->kind->with_seat) {
+    if (may_seat(worker, task, behind_another_client)) return &worker;
+  }
+  return nullptr;
 }
 
-Worker* Scheduler::least_loaded(const Task& task, bool behind_another_client) const {
-  const Kind& kind = *task.rules->kind;
-  const bool contended = rotation_.size() > 1;
-  Worker* best = nullptr;
-  size_t best_load = kind.concurrency + kPrefetch;
-  for (Worker* worker : workers_) {
-    const size_t load = worker->tasks.size();
-    if (load >= best_load || worker->kind != &kind || !worker->holds_slot) continue;
-    if (!takes_tasks(*worker) || !worker->parked.empty() || worker == task.client->parent) continue;
-    const bool leased = worker->tenant == task.client && (!contended || now_ < worker->lease_end);
-    const bool fits = load < kind.concurrency
-                          ? leased || (!behind_another_client && !worker->lender)
-                          : leased && worker->state == Worker::State::Ready &&
-                                now_ - worker->active_at < kTick && !task.rules->key &&
-                                !worker->tasks.back().rules->key;
-    if (!fits) continue;
-    best = worker;
-    best_load = load;
+// A worker that will not do is taken off the list, until something happens to it.
+Worker* Scheduler::worker_with_bench(const Task& task) {
+  Vacancies& bench = task.client->benches[task.rules->kind];
+  while (!bench.empty()) {
+    Worker& worker = bench.front();
+    if (worker.parked.empty() && may_bench(worker, task)) return &worker;
+    bench.pop_front();
+    worker.vacancy = Vacancy::None;
   }
-  return best;
+  return nullptr;
+}
+
+bool Scheduler::is_leased(const Worker& worker, const Client& client) const {
+  return worker.tenant == &client && (rotation_.size() <= 1 || now_ < worker.lease_end);
+}
+
+bool Scheduler::may_seat(const Worker& worker, const Task& task, bool behind_another_client) const {
+  if (&worker == task.client->parent) return false;
+  return is_leased(worker, *task.client) || (!behind_another_client && !worker.lender);
+}
+
+bool Scheduler::may_bench(const Worker& worker, const Task& task) const {
+  const Client& client = *task.client;
+  if (!is_leased(worker, client) || &worker == client.parent) return false;
+  if (client.unstocked_in == dispatches_ || worker.refused) return false;
+  // Behind a slow task, it would only have to be recalled.
+  if (now_ - worker.active_at >= kTick) return false;
+  // Nor is it worth it for a priority that has no run of tasks.
+  if (worker.tasks.back().rules->priority != task.rules->priority) return false;
+  if (task.items == 1) return true;
+  const int64_t portion = std::min(task.items, portion_for(*worker.kind, limits_));
+  return worker.items + portion <=
+         std::min(kMostItemsOnWorker, kPortionsOnWorker * portion + kPrefetch);
+}
+
+// With every CPU busy, another worker would add only the cost of waking it.
+bool Scheduler::is_crowded(const Kind& kind) const {
+  return kind.busy >= cpus_ && kind.pace < kQuick && now_ >= kind.stalled_until;
 }
 
 bool Scheduler::offer(Worker& worker, Task& task) {
-  if (!driver_.offer(worker, task)) return false;
-  Client& client = *task.client;
-  const bool is_turn = worker.tasks.size() < worker.kind->concurrency;
+  if (task.items > 1) split(task, portion_for(*worker.kind, limits_));
+  worker.refused = !driver_.offer(worker, task);
+  if (worker.refused) return false;
   unlink(task);
   task.place = Task::Place::Worker;
   task.worker = &worker;
   worker.tasks.push_back(task);
+  worker.items += task.items;
   watch_deadlines(task);
-  if (task.rules->key) worker.kind->homes[bucket(*task.rules->key)] = &worker;
-  if (!worker.holds_slot) take_slot(worker, client);
+  if (!worker.holds_slot) take_slot(worker, *task.client);
+  note_offer(worker, task);
+  return true;
+}
+
+void Scheduler::note_offer(Worker& worker, Task& task) {
+  Client& client = *task.client;
+  Kind& kind = *worker.kind;
+  const bool is_turn = worker.tasks.size() <= kind.concurrency;
   if (is_turn) {
     worker.tenant = &client;
     worker.lease_end = now_ + kLease;
     worker.active_at = now_;
     client.turn = ++turns_;
-    if (client.queued > 0)
+    if (client.in_rotation)
       rotation_.splice(rotation_.end(), rotation_, rotation_.iterator_to(client));
   }
-  return true;
-}
-
-// `client` is waiting, so other clients stop queueing tasks on workers when their leases end.
-void Scheduler::end_leases_for(const Client& client) {
-  for (Worker* worker : workers_) {
-    if (worker->tenant == &client || !has_recallable(*worker, worker->kind->concurrency)) continue;
-    if (now_ < worker->lease_end) {
-      wake_by(worker->lease_end);
-    } else {
-      recall(*worker, worker->kind->concurrency);
-    }
+  if (task.rules->key && !task.pinned) worker.last_new_key = ++turns_;
+  if ((!is_turn || task.items > 1) && !worker.stock_hook.is_linked()) {
+    client.stocked.push_back(worker);
+    client.stocked_priority = task.rules->priority;
+    ++stocked_;
   }
-}
+  const bool may_wait = worker.items > 1 || worker.state == Worker::State::Starting;
+  if (may_wait && !task.pinned && !worker.rob_hook.is_linked()) robbable_.push_back(worker);
 
-// With a slot free and the queue empty, takes work from the worker that has most waiting.
-bool Scheduler::rebalance() {
-  if (!rotation_.empty() || slots_in_use_ >= slots() || load_ == 0) return false;
-  Worker* busiest = nullptr;
-  for (Worker* worker : workers_) {
-    const bool starting = worker->state == Worker::State::Starting;
-    if (!has_recallable(*worker, starting ? 0 : 1)) continue;
-    const Worker* idle = idle_worker(*worker->kind);
-    if (starting && idle && idle->state == Worker::State::Ready) return recall(*worker, 0), true;
-    if (worker->tasks.size() == 1 || (!idle && now_ < worker->kind->no_start_until)) continue;
-    if (!busiest || worker->tasks.size() > busiest->tasks.size()) busiest = worker;
-  }
-  if (!busiest) return false;
-  // A worker that has claimed everything is now known to have, so the next round skips it.
-  recall(*busiest, busiest->tasks.size() / 2);
-  return !rotation_.empty() || rebalance();
-}
-
-// Workers claim in order, so going from the back, the first claimed task ends the search.
-void Scheduler::recall(Worker& worker, size_t keep) {
-  if (!has_recallable(worker, keep)) return;
-  while (has_recallable(worker, keep) && withdraw(worker.tasks.back())) {
-    Task& task = worker.tasks.back();
-    unlink(task);
-    enqueue(task);
-  }
-  settle(worker);
-}
-
-// Keyed tasks too. They find their way back if the worker is still their home.
-void Scheduler::recall_everything(Worker& worker) {
-  for (TaskList* tasks : {&worker.parked, &worker.tasks}) {
-    while (!tasks->empty() && withdraw(tasks->back())) {
-      Task& task = tasks->back();
-      unlink(task);
-      enqueue(task);
-    }
+  // It goes to the back of its list once it has more than the next.
+  const bool ends_run = is_turn || kind.pace >= kQuick || ++worker.in_a_row >= kQuickRun;
+  if (ends_run && (worker.vacancy == Vacancy::Seat || worker.vacancy == Vacancy::Bench)) {
+    Vacancies& list = worker.vacancy == Vacancy::Seat ? kind.with_seat : client.benches[&kind];
+    const auto next = std::next(list.iterator_to(worker));
+    if (next != list.end() && next->items <= worker.items)
+      list.splice(list.end(), list, list.iterator_to(worker));
+    worker.in_a_row = 0;
   }
   settle(worker);
 }

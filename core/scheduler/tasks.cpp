@@ -14,17 +14,26 @@ namespace {
 
 using Place = Task::Place;
 
-std::string in_ms(Nanos time) {
-  return std::to_string(std::chrono::ceil<std::chrono::milliseconds>(time).count()) + " ms";
+auto seated_on(const Worker& worker) {
+  return worker.tasks | std::views::take(worker.kind->concurrency);
 }
 
 int depth_under(const Worker* parent) {
   if (!parent) return 0;
   int depth = 0;
-  for (const Task& task : parent->tasks | std::views::take(parent->kind->concurrency)) {
-    depth = std::max<int>(depth, task.depth);
-  }
+  for (const Task& task : seated_on(*parent)) depth = std::max<int>(depth, task.depth);
   return depth + 1;
+}
+
+bool is_seated(const Task& task) {
+  if (task.place != Place::Worker) return false;
+  if (task.worker->tasks.size() <= task.worker->kind->concurrency) return true;
+  return std::ranges::any_of(seated_on(*task.worker),
+                             [&](const Task& other) { return &other == &task; });
+}
+
+TaskQueue& queue_of(Task& task) {
+  return task.rules->streams ? task.client->streams : task.client->calls;
 }
 
 }  // namespace
@@ -34,21 +43,33 @@ void Scheduler::add(Client& client) { clients_.push_back(&client); }
 void Scheduler::remove(Client& client) {
   cancel_all(&client, "the task's client went away");
   for (Worker* worker : workers_) {
-    if (worker->tenant == &client) worker->tenant = nullptr;
     for (Task& task : worker->tasks) {
       if (task.client != &client) continue;
       task.client = &departed_;
       task.holds_key = false;
-      ++departed_.load;
+      departed_.load += task.items;
     }
+    if (worker->lends_for == &client) {
+      worker->lends_for = &departed_;
+      ++departed_.lending;
+    }
+    if (worker->tenant != &client) continue;
+    worker->tenant = nullptr;
+    index(*worker);
   }
   std::erase(clients_, &client);
+}
+
+void Scheduler::hold(Client& client, bool held) {
+  client.held = held;
+  while (held && !client.stocked.empty()) recall_waiting(client.stocked.front());
+  update_rotation(client);
 }
 
 bool Scheduler::at_threshold() const {
   const bool can_expand = slots() < limits_.max_workers;
   const bool has_policy = limits_.policy != Policy::NotDiscard;
-  return (can_expand && load_ >= limits_.expand_at) || (has_policy && load_ >= limits_.max_work);
+  return (can_expand && load_ >= limits_.expand_at) || (has_policy && !has_room());
 }
 
 Admission Scheduler::submit(Task& task, bool caller_can_run) {
@@ -59,46 +80,47 @@ Admission Scheduler::submit(Task& task, bool caller_can_run) {
   const int depth = depth_under(client.parent);
   if (depth > kMaxNesting) return Admission::TooDeep;
   task.depth = static_cast<uint8_t>(depth);
-  task.order = ++orders_;
+  task.order = orders_ + 1;
+  orders_ += task.items;
   task.submitted = now_;
 
   admit_from_doorway();
-  if (load_ >= limits_.expand_at && slots() < limits_.max_workers) {
-    ++extra_slots_;
-    if (in_doorway_ == 0) return admit(task), Admission::Queued;
+  if (load_ + task.items > limits_.expand_at && slots() < limits_.max_workers) {
+    const int64_t beyond = std::min<int64_t>(task.items, load_ + task.items - limits_.expand_at);
+    extra_slots_ += std::min(beyond, limits_.max_workers - slots());
+    if (in_doorway_ == 0) return admit(task);
   }
-  if (load_ < limits_.max_work || nested) return admit(task), Admission::Queued;
-
-  switch (limits_.policy) {
-    case Policy::NotDiscard: break;
-    case Policy::Abort: return Admission::Overloaded;
-    case Policy::Discard: return Admission::Discarded;
-    case Policy::DiscardOldest:
-      if (!discard_oldest()) return Admission::Discarded;
-      break;
-    case Policy::CallerRun:
-      if (caller_can_run) return Admission::CallerRuns;
-      [[fallthrough]];
-    case Policy::Wait:
-      task.place = Place::Doorway;
-      client.doorway.push_back(task);
-      ++in_doorway_;
-      watch_deadlines(task);
-      return Admission::Waiting;
-  }
-  return admit(task), Admission::Queued;
+  return has_room() || nested ? admit(task) : apply_policy(task, caller_can_run);
 }
 
-void Scheduler::admit(Task& task) {
-  ++load_;
-  ++task.client->load;
-  task.client->uses_priority |= task.rules->priority != 0;
+Admission Scheduler::apply_policy(Task& task, bool caller_can_run) {
+  switch (limits_.policy) {
+    case Policy::NotDiscard: return admit(task);
+    case Policy::Abort: return Admission::Overloaded;
+    case Policy::Discard: return Admission::Discarded;
+    case Policy::DiscardOldest: return discard_oldest() ? admit(task) : Admission::Discarded;
+    case Policy::CallerRun:
+      if (caller_can_run) return Admission::CallerRuns;
+      break;
+    case Policy::Wait: break;
+  }
+  task.place = Place::Doorway;
+  task.client->doorway.push_back(task);
+  ++in_doorway_;
+  watch_deadlines(task);
+  return Admission::Waiting;
+}
+
+Admission Scheduler::admit(Task& task) {
+  load_ += task.items;
+  task.client->load += task.items;
   enqueue(task);
+  return Admission::Queued;
 }
 
 // The client with the least work goes first, so that one cannot keep the door to itself.
 void Scheduler::admit_from_doorway() {
-  while (in_doorway_ > 0 && load_ < limits_.max_work) {
+  while (in_doorway_ > 0 && has_room()) {
     Client* next = std::ranges::min(clients_, {}, [](const Client* client) {
       return client->doorway.empty() ? std::pair{kUnlimited, uint64_t{0}}
                                      : std::pair{client->load, client->doorway.front().order};
@@ -111,42 +133,30 @@ void Scheduler::admit_from_doorway() {
 
 // A task that only waits for its worker to start or wake counts as started.
 bool Scheduler::discard_oldest() {
-  for (;;) {
-    Task* oldest = nullptr;
-    const auto consider = [&](auto&& tasks) {
-      const auto first = std::ranges::find(tasks, false, &Task::claimed);
-      if (first != tasks.end() && (!oldest || first->order < oldest->order)) oldest = &*first;
-    };
-    for (Client* client : clients_) {
-      for (auto& [priority, tasks] : client->queues) consider(tasks);
-      for (auto& [key, tasks] : client->busy_keys) consider(tasks);
-    }
-    for (Worker* worker : workers_) {
-      consider(worker->parked);
-      consider(worker->tasks | std::views::drop(worker->kind->concurrency));
-    }
-    if (!oldest) return false;
-    if (drop(*oldest, failure(TP_DISCARDED, "a newer task took this one's place in a full pool"))) {
+  for (auto entry = by_age_.begin(); entry != by_age_.end();) {
+    Task& task = *entry->second;
+    if (!is_seated(task) &&
+        drop(task, failure(TP_DISCARDED, "a newer task took this one's place in a full pool"))) {
       return true;
     }
+    entry = task.claimed ? by_age_.erase(entry) : std::next(entry);
   }
+  return false;
 }
 
-// A new task goes last. One that comes back is older than most, so its place is near the front.
 void Scheduler::enqueue(Task& task) {
-  Client& client = *task.client;
-  TaskList& queue = client.queues[task.rules->priority];
-  const auto is_younger = [&](const Task& other) { return other.order > task.order; };
-  const bool last = queue.empty() || !is_younger(queue.back());
-  queue.insert(last ? queue.end() : std::ranges::find_if(queue, is_younger), task);
   task.place = Place::Queue;
   task.claimed = false;
-  task.started = kNever;
-  if (client.queued++ == 0) {
-    const auto served_later = [&](const Client& other) { return other.turn > client.turn; };
-    rotation_.insert(std::ranges::find_if(rotation_, served_later), client);
-  }
+  queue_of(task).push(task);
+  if (limits_.policy == Policy::DiscardOldest) by_age_.emplace(task.order, &task);
+  if (!task.client->in_rotation) update_rotation(*task.client);
   watch_deadlines(task);
+}
+
+// It keeps its age, and so its place in the order.
+void Scheduler::requeue(Task& task) {
+  unlink(task);
+  enqueue(task);
 }
 
 void Scheduler::unlink(Task& task) {
@@ -158,190 +168,105 @@ void Scheduler::unlink(Task& task) {
       --in_doorway_;
       driver_.leave_doorway(task);
       break;
-    case Place::Queue: {
-      const auto level = client.queues.find(task.rules->priority);
-      erase_from(level->second);
-      // Level 0 stays, to spare the common case an allocation for each task.
-      if (level->second.empty() && level->first != 0) client.queues.erase(level);
-      if (--client.queued == 0) rotation_.erase(rotation_.iterator_to(client));
+    case Place::Queue:
+      queue_of(task).erase(task);
+      if (queue_of(task).empty()) update_rotation(client);
+      break;
+    case Place::BehindKey: erase_from(client.busy_keys.at(*task.rules->key)); break;
+    case Place::Parked: {
+      const auto parked = task.worker->parked.find(&client);
+      parked->second.erase(task);
+      if (parked->second.empty()) task.worker->parked.erase(parked);
       break;
     }
-    case Place::BehindKey: erase_from(client.busy_keys.at(*task.rules->key)); break;
-    case Place::Parked:
-      erase_from(task.worker->parked);
-      --parked_;
-      break;
-    case Place::Worker: erase_from(task.worker->tasks); break;
+    case Place::Worker: leave_worker(task); break;
   }
   task.worker = nullptr;
+}
+
+void Scheduler::leave_worker(Task& task) {
+  Worker& worker = *task.worker;
+  worker.tasks.erase(worker.tasks.iterator_to(task));
+  worker.items -= task.items;
+  count_paused(task, false);
+}
+
+// The items that are split off go back to the queue.
+bool Scheduler::split(Task& batch, uint16_t keep) {
+  Task* rest = batch.items > keep && !batch.claimed ? driver_.split(batch, keep) : nullptr;
+  if (!rest) return false;
+  batch.items -= rest->items;
+  if (batch.place == Place::Worker) batch.worker->items -= rest->items;
+  rest->rules = batch.rules;
+  rest->client = batch.client;
+  rest->order = batch.order + batch.items;
+  rest->submitted = batch.submitted;
+  rest->depth = batch.depth;
+  enqueue(*rest);
+  return true;
 }
 
 // Makes sure that the task will not start where it is. False if it is too late.
 bool Scheduler::withdraw(Task& task) {
   if (task.place != Place::Worker) return true;
-  task.claimed = task.claimed || !driver_.take_back(*task.worker, task);
-  return !task.claimed;
+  if (task.claimed) return false;
+  if (driver_.take_back(*task.worker, task)) return true;
+  // Its worker may have been between two items by the time that the batch was split.
+  if (split(task, 1) && driver_.take_back(*task.worker, task)) return true;
+  task.claimed = true;
+  return false;
 }
 
 void Scheduler::end(Task& task, Outcome outcome) {
-  if (std::exchange(task.ended, true)) return;
+  if (task.ended) return;
+  task.ended = true;
   driver_.end(task, std::move(outcome));
 }
 
 void Scheduler::release(Task& task) {
-  Worker* worker = task.worker;
+  Worker* worker = task.place == Place::Worker ? task.worker : nullptr;
+  // Others may be parked behind it, and rely on it to wake their worker.
+  Worker* home = task.pinned && task.place == Place::Queue ? home_of(task) : nullptr;
   if (task.place != Place::Doorway) {
-    --load_;
-    --task.client->load;
+    load_ -= task.items;
+    task.client->load -= task.items;
   }
   unlink(task);
   set_timer(task, kNever);
+  if (limits_.policy == Policy::DiscardOldest) by_age_.erase(task.order);
   if (task.holds_key) pass_key_on(task);
   driver_.release(task);
-  if (worker) settle(*worker);
+  if (worker || home) settle(worker ? *worker : *home);
 }
 
-void Scheduler::pass_key_on(Task& task) {
-  const auto key = task.client->busy_keys.find(*task.rules->key);
-  if (key->second.empty()) {
-    task.client->busy_keys.erase(key);
-    return;
-  }
-  Task& next = key->second.front();
-  unlink(next);
-  next.holds_key = true;
-  enqueue(next);
-}
-
-void Scheduler::started(Task& task, Nanos at) {
-  task.claimed = true;
-  task.started = std::clamp(at, task.submitted, now_);
-  if (!task.ended) watch_deadlines(task);
+void Scheduler::progressed(Task& task, uint16_t items) {
+  Worker& worker = *task.worker;
+  task.items -= items;
+  task.order += items;
+  task.client->load -= items;
+  load_ -= items;
+  worker.items -= items;
+  worker.finished += items;
+  worker.active_at = now_;
+  index(worker);
 }
 
 void Scheduler::finished(Task& task, Outcome outcome) {
   Worker& worker = *task.worker;
   worker.active_at = now_;
   worker.kind->false_starts = 0;
-  worker.spent |= ++worker.finished >= limits_.max_tasks_per_worker;
+  ++worker.finished;
+  worker.spent |= worker.finished >= limits_.max_tasks_per_worker;
+  worker.deaf_at = kNever;
+  worker.refused = false;
   if (task.ended) --worker.stopping;
+  if (task.rules->key) note_home(task, worker);
   end(task, std::move(outcome));
   release(task);
-}
 
-bool Scheduler::drop(Task& task, Outcome outcome) {
-  if (task.ended || !withdraw(task)) return false;
-  end(task, std::move(outcome));
-  release(task);
-  return true;
-}
-
-bool Scheduler::stop(Task& task, Outcome outcome) {
-  if (task.ended) return false;
-  if (drop(task, outcome)) return true;
-  // Nothing may start on this worker until the task has stopped, or the kill could hit it.
-  Worker& worker = *task.worker;
-  ++worker.stopping;
-  recall_everything(worker);
-  driver_.ask_to_stop(worker, task);
-  end(task, std::move(outcome));
-  // Even a grace of zero waits for the next round, which first learns what has finished.
-  set_timer(task, after(now_, std::max(task.rules->grace, Nanos(1))));
-  return true;
-}
-
-void Scheduler::set_timer(Task& task, Nanos deadline) {
-  if (task.timer) timers_.erase(*std::exchange(task.timer, std::nullopt));
-  if (deadline == kNever) return;
-  task.timer = timers_.emplace(deadline, &task);
-  wake_by(deadline);
-}
-
-// A worker does not wake the pool to say that it has started a task. So until we know, we look
-// again at the earliest time at which the task could be overdue.
-void Scheduler::watch_deadlines(Task& task) {
-  const Rules& rules = *task.rules;
-  Nanos deadline = task.claimed ? kNever : after(task.submitted, rules.queue_timeout);
-  if (task.place == Place::Worker) {
-    // Even a timeout of zero looks again only in the next round, or this one would never end.
-    const Nanos timeout = std::max(rules.timeout, Nanos(1));
-    deadline = std::min(deadline, after(std::min(task.started, now_), timeout));
-  }
-  set_timer(task, deadline);
-}
-
-void Scheduler::on_timer(Task& task) {
-  const Rules& rules = *task.rules;
-  if (task.ended) {
-    kill(*task.worker);
-  } else if (task.started != kNever && after(task.started, rules.timeout) <= now_) {
-    stop(task,
-         failure(TP_TIMEOUT, "the task ran longer than its timeout of " + in_ms(rules.timeout)));
-  } else if (after(task.submitted, rules.queue_timeout) > now_ ||
-             !drop(task, failure(TP_TIMEOUT, "the task did not start within its queue timeout of " +
-                                                 in_ms(rules.queue_timeout)))) {
-    watch_deadlines(task);
-  }
-}
-
-void Scheduler::run_timers() {
-  next_wake_ = kNever;
-  while (!timers_.empty() && timers_.begin()->first <= now_) {
-    Task& task = *timers_.begin()->second;
-    set_timer(task, kNever);
-    on_timer(task);
-  }
-  if (cancel_at_ <= now_) close(0ns);
-  for (Worker* worker : workers_) {
-    if (worker->exit_by <= now_) kill(*worker);
-    if (now_ - worker->active_at >= kTick) recall(*worker, worker->kind->concurrency);
-    wake_by(worker->exit_by);
-  }
-  retire_idle_workers();
-  wake_by(cancel_at_);
-  if (!timers_.empty()) wake_by(timers_.begin()->first);
-}
-
-// The tasks that have not ended, of one client or of all.
-std::vector<Task*> Scheduler::tasks_of(const Client* client) {
-  std::vector<Task*> found;
-  const auto gather = [&](TaskList& tasks) {
-    for (Task& task : tasks) {
-      if (!task.ended && (!client || task.client == client)) found.push_back(&task);
-    }
-  };
-  for (Worker* worker : workers_) {
-    gather(worker->tasks);
-    gather(worker->parked);
-  }
-  for (Client* owner : clients_) {
-    if (client && owner != client) continue;
-    for (auto& [priority, tasks] : owner->queues) gather(tasks);
-    for (auto& [key, tasks] : owner->busy_keys) gather(tasks);
-    gather(owner->doorway);
-  }
-  return found;
-}
-
-// Newest first, so that no worker starts a task because the one before it was stopped.
-void Scheduler::cancel_all(const Client* client, std::string_view why) {
-  const Outcome outcome = failure(TP_CANCELLED, why);
-  const std::vector<Task*> tasks = tasks_of(client);
-  for (Task* task : std::views::reverse(tasks)) stop(*task, outcome);
-}
-
-void Scheduler::close(Nanos drain_time) {
-  closing_ = true;
-  cancel_at_ = std::min(cancel_at_, after(now_, drain_time));
-  if (cancel_at_ > now_) return wake_by(cancel_at_);
-  cancel_at_ = kNever;
-  cancel_all(nullptr, kClosedEarly);
-  // Without a pool, there is no reason left to spare a worker.
-  for (Worker* worker : workers_) {
-    for (Task& task : worker->tasks) {
-      if (!task.timer) set_timer(task, now_ + kDefaultGrace);
-    }
-  }
+  // A kill that waited for the neighbours of a stopped task is due after the last of them.
+  const bool only_stopped = worker.stopping > 0 && worker.stopping == worker.tasks.size();
+  if (only_stopped && worker.tasks.front().overdue) set_timer(worker.tasks.front(), now_);
 }
 
 }  // namespace polypool::sched

@@ -1,8 +1,6 @@
-// Slots, and the life of a worker.
-//
-// A worker holds a slot exactly while it has tasks; without one it stays warm. A task that has
-// children in its own pool lends them its slot, so they can always run.
+// The life of a worker.
 #include <algorithm>
+#include <ranges>
 
 #include "scheduler/scheduler.hpp"
 
@@ -10,92 +8,103 @@ namespace polypool::sched {
 namespace {
 
 using State = Worker::State;
+using Vacancy = Worker::Vacancy;
 
-// Idle workers for each slot: enough for every language to stay warm.
-constexpr int64_t kIdlePerSlot = 4;
-constexpr int64_t kIdleFloor = 8;
+// Idle workers for each slot: enough for every language, and for clients that differ.
+constexpr int64_t kIdlePerSlot = 8;
 constexpr int kFalseStartsForgiven = 3;
 constexpr Nanos kStartBackoff = 1s;
+// Parked tasks that go back to the queue together, so that some can wait on the bench.
+constexpr int kUnparkedTogether = 8;
 
-Worker* lender_for(const Client& client) {
-  Worker* parent = client.parent;
-  return parent && parent->holds_slot && !parent->borrower ? parent : nullptr;
+bool is_idle(const Worker* worker) {
+  return worker->state == State::Ready && worker->tasks.empty();
 }
-
-bool is_idle(const Worker* worker) { return worker->state == State::Ready && !worker->holds_slot; }
 
 }  // namespace
 
-bool Scheduler::has_slot_for(const Client& client) const {
-  return slots_in_use_ < slots() || lender_for(client);
+bool Scheduler::takes_tasks(const Worker& worker) const {
+  const bool is_sound = worker.alive() && !worker.spent && worker.deaf_at == kNever;
+  return is_sound && worker.stopping == 0 && !worker.borrower && !worker.lends_for &&
+         worker.finished + worker.items < limits_.max_tasks_per_worker;
 }
 
-void Scheduler::take_slot(Worker& worker, const Client& client) {
-  worker.lender = lender_for(client);
-  worker.holds_slot = true;
-  ++slot_holders_;
-  if (worker.lender) {
-    worker.lender->borrower = &worker;
-    recall(*worker.lender, 1);
-  } else {
-    ++slots_in_use_;
+Vacancy Scheduler::vacancy_of(const Worker& worker) const {
+  const size_t seats = worker.kind->concurrency;
+  if (!takes_tasks(worker)) return Vacancy::None;
+  if (worker.tasks.empty()) return Vacancy::Idle;
+  if (worker.tasks.size() < seats) return Vacancy::Seat;
+  const bool has_bench = worker.tenant && worker.state == State::Ready && worker.paused == 0;
+  return has_bench && worker.tasks.size() < seats + kPrefetch ? Vacancy::Bench : Vacancy::None;
+}
+
+void Scheduler::index(Worker& worker) {
+  Kind& kind = *worker.kind;
+  if (const Vacancy vacancy = vacancy_of(worker); vacancy != worker.vacancy) {
+    worker.vacancy = vacancy;
+    worker.vacancy_hook.unlink();
+    if (vacancy == Vacancy::Seat) kind.with_seat.push_front(worker);
+    if (vacancy == Vacancy::Bench) worker.tenant->benches[&kind].push_back(worker);
+    if (vacancy == Vacancy::Idle)
+      kind.idle.insert(worker.state == State::Ready ? kind.idle.end() : kind.idle.begin(), worker);
   }
+  const bool has_stock = worker.tenant && (worker.tasks.size() > kind.concurrency ||
+                                           worker.items > std::ssize(worker.tasks));
+  if (!has_stock && worker.stock_hook.is_linked()) {
+    worker.stock_hook.unlink();
+    --stocked_;
+  }
+  const bool only_waits = worker.holds_slot && worker.paused > 0 &&
+                          worker.paused == worker.tasks.size() && worker.stopping == 0;
+  if (!only_waits) worker.pause_hook.unlink();
+  if (only_waits && !worker.pause_hook.is_linked()) pausing_.push_back(worker);
 }
 
-// Called whenever a task has left the worker.
+// Called whenever a worker's tasks or standing have changed.
 void Scheduler::settle(Worker& worker) {
-  if (!worker.tasks.empty()) return;
-  if (worker.spent && !worker.parked.empty()) return recall_everything(worker);
-  if (!worker.parked.empty()) return;
-  if (std::exchange(worker.holds_slot, false)) {
-    --slot_holders_;
-    Worker* lender = std::exchange(worker.lender, nullptr);
-    Worker* borrower = std::exchange(worker.borrower, nullptr);
-    if (lender) lender->borrower = borrower;
-    if (borrower) borrower->lender = lender;
-    if (!lender && !borrower) --slots_in_use_;
+  if (worker.tasks.empty() && (worker.holds_slot || worker.lends_for)) {
+    worker.holds_slot ? give_up_slot(worker) : stop_lending(worker);
     worker.tenant = nullptr;
     worker.active_at = now_;
-    wake_by(after(now_, limits_.max_idle_time));
+    sweep_by(after(now_, limits_.max_idle_time));
   }
-  if (worker.spent) retire(worker);
-}
-
-// The one that worked last is the likeliest to be awake, and lets the others grow old and exit.
-Worker* Scheduler::idle_worker(const Kind& kind) const {
-  const auto rank = [](const Worker* worker) {
-    return std::pair{worker->state, worker->active_at};
-  };
-  Worker* best = nullptr;
-  for (Worker* worker : workers_) {
-    if (worker->kind != &kind || worker->holds_slot || !worker->alive()) continue;
-    if (!best || rank(worker) > rank(best)) best = worker;
-  }
-  return best;
+  index(worker);
+  if (!worker.parked.empty() &&
+      (worker.vacancy == Vacancy::Idle || worker.vacancy == Vacancy::Seat))
+    unpark(worker, worker.parked.size() == 1 ? kUnparkedTogether : 1);
+  if (worker.spent && worker.tasks.empty()) retire(worker);
 }
 
 Worker& Scheduler::start(Kind& kind) {
   workers_.reserve(workers_.size() + 1);
   Worker& worker = driver_.start(kind);
   worker.kind = &kind;
+  worker.serial = ++serials_;
   worker.active_at = now_;
   workers_.push_back(&worker);
+  by_serial_[worker.serial] = &worker;
+  ++kind.alive;
+  index(worker);
   return worker;
 }
 
 void Scheduler::warm_up(Kind& kind) {
-  const auto is_of_kind = [&](const Worker* worker) {
-    return worker->kind == &kind && worker->alive();
-  };
-  while (!closing_ && std::ranges::count_if(workers_, is_of_kind) < limits_.core_workers)
-    start(kind);
+  while (!closing_ && kind.alive < limits_.core_workers) start(kind);
 }
 
 void Scheduler::ready(Worker& worker) {
   if (worker.state != State::Starting) return;
   worker.state = State::Ready;
   worker.active_at = now_;
-  wake_by(now_ + std::min(kTick, limits_.max_idle_time));
+  worker.vacancy_hook.unlink();  // a ready worker has another place among the idle
+  worker.vacancy = Vacancy::None;
+  index(worker);
+  sweep_by(now_ + std::min(kTick, limits_.max_idle_time));
+}
+
+void Scheduler::answered(Worker& worker) {
+  worker.owes_answer = false;
+  if (std::exchange(worker.deaf_at, kNever) != kNever) settle(worker);
 }
 
 void Scheduler::wear_out(Worker& worker) {
@@ -104,8 +113,9 @@ void Scheduler::wear_out(Worker& worker) {
 }
 
 void Scheduler::leave(Worker& worker, State state) {
+  if (worker.alive()) --worker.kind->alive;
   worker.state = state;
-  std::erase_if(worker.kind->homes, [&](const auto& home) { return home.second == &worker; });
+  by_serial_.erase(worker.serial);
   recall_everything(worker);
 }
 
@@ -113,30 +123,82 @@ void Scheduler::retire(Worker& worker) {
   if (!worker.alive()) return;
   leave(worker, State::Retiring);
   worker.exit_by = now_ + kExitTime;
-  wake_by(worker.exit_by);
+  sweep_by(worker.exit_by);
   driver_.retire(worker);
 }
 
 // The worker keeps its slot until it has really gone: a thread can take long.
-void Scheduler::kill(Worker& worker) {
+void Scheduler::kill(Worker& worker, KillCause cause) {
   if (worker.state == State::Killed) return;
   leave(worker, State::Killed);
   worker.exit_by = kNever;
-  driver_.kill(worker);
+  driver_.kill(worker, cause);
+}
+
+void Scheduler::sweep() {
+  next_sweep_ = kNever;
+  for (Worker* worker : workers_) {
+    if (worker->exit_by <= now_) kill(*worker, KillCause::Other);
+    if (now_ - worker->active_at >= kTick) recall_waiting(*worker);
+    if (worker->paused > 0 && now_ - worker->paused_at >= kKeyPatience) unpark(*worker, INT32_MAX);
+    if (worker->state == State::Ready) watch_hearing(*worker);
+    sweep_by(worker->exit_by);
+  }
+  retire_idle_workers();
+}
+
+// A worker can be alive and take nothing: it was stopped, a timer blocks it, or it lost its socket.
+void Scheduler::watch_hearing(Worker& worker) {
+  if (worker.deaf_at != kNever) {
+    // A running task is reason enough not to answer.
+    if (!worker.tasks.empty()) worker.deaf_at = now_ + kDeafTime;
+    return worker.deaf_at <= now_ ? kill(worker, KillCause::Deaf) : sweep_by(worker.deaf_at);
+  }
+  const bool has_seat = worker.tasks.size() < worker.kind->concurrency;
+  uint64_t ignored = worker.refused && has_seat ? UINT64_MAX - worker.finished : 0;
+  for (Task& task : worker.tasks | std::views::take(worker.kind->concurrency)) {
+    if (task.claimed || driver_.has_claimed(worker, task)) continue;
+    ignored = task.order;
+    break;
+  }
+  if (std::exchange(worker.ignored_offer, ignored) != ignored) worker.ignoring_since = now_;
+  const Nanos patience = slots_in_use_ < slots() ? kShortPatience : kLongPatience;
+  if (ignored == 0 || now_ - worker.ignoring_since < patience) return;
+
+  worker.ignored_offer = 0;
+  worker.refused = false;
+  worker.deaf_at = now_ + kDeafTime;
+  recall_everything(worker);
+  driver_.call_roll(worker);
+  sweep_by(worker.deaf_at);
 }
 
 void Scheduler::retire_idle_workers() {
   std::vector<Worker*> idle;
   std::ranges::copy_if(workers_, std::back_inserter(idle), is_idle);
   std::ranges::sort(idle, {}, &Worker::active_at);
-  int64_t alive = std::ranges::count_if(workers_, &Worker::alive);
-  int64_t too_many = std::ssize(idle) - std::max(kIdleFloor, kIdlePerSlot * limits_.max_workers);
-  for (Worker* worker : idle) {
-    if (alive-- <= limits_.min_workers) return;
-    const Nanos expiry = after(worker->active_at, limits_.max_idle_time);
-    if (too_many-- <= 0 && expiry > now_) return wake_by(expiry);
-    retire(*worker);
+  const auto retire_one = [&](auto place) {
+    if (std::ssize(by_serial_) <= limits_.min_workers) return false;
+    retire(**place);
+    idle.erase(place);
+    return true;
+  };
+  const auto expiry = [&] { return after(idle.front()->active_at, limits_.max_idle_time); };
+  while (!idle.empty() && expiry() <= now_) {
+    if (!retire_one(idle.begin())) return;
   }
+  // Over the budget, a worker goes first that no client will miss. After that it is any of the
+  // older half: were it the oldest, clients that take turns would each lose theirs just before they
+  // need it.
+  const auto is_spare = [](Worker* worker) {
+    return worker->kind->clients == 0 || worker->kind->alive > 1;
+  };
+  while (std::ssize(idle) > kIdlePerSlot * limits_.max_workers) {
+    const auto spare = std::ranges::find_if(idle, is_spare);
+    const uint64_t dice = ++turns_ * 0x9e3779b97f4a7c15 >> 32;
+    if (!retire_one(spare != idle.end() ? spare : idle.begin() + dice % (idle.size() / 2))) return;
+  }
+  if (!idle.empty()) sweep_by(expiry());
 }
 
 void Scheduler::exited(Worker& worker, const Exit& exit) {
@@ -147,14 +209,14 @@ void Scheduler::exited(Worker& worker, const Exit& exit) {
     Task& task = worker.tasks.front();
     if (!task.ended && task.repeatable && task.deaths < task.rules->retries) {
       ++task.deaths;
-      unlink(task);
-      enqueue(task);
+      requeue(task);
     } else {
       end(task, exit.outcome);
       release(task);
     }
   }
   settle(worker);
+  worker.rob_hook.unlink();
   std::erase(workers_, &worker);
   for (Client* client : clients_) {
     if (client->parent == &worker) client->parent = nullptr;
@@ -167,7 +229,8 @@ void Scheduler::on_false_start(Kind& kind, const Exit& exit) {
   if (exit.by_chance && ++kind.false_starts <= kFalseStartsForgiven) return;
   kind.false_starts = 0;
   const auto can_serve = [&](const Worker* peer) {
-    return peer->kind == &kind && peer->state == State::Ready;
+    return peer->kind == &kind && peer->state == State::Ready && peer->deaf_at == kNever &&
+           (peer->finished > 0 || !exit.at_fault);
   };
   if (std::ranges::any_of(workers_, can_serve)) {
     kind.no_start_until = now_ + kStartBackoff;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "os/files.hpp"
+#include "os/socket.hpp"
 #include "os/system.hpp"
 #include "value/json.hpp"
 
@@ -20,11 +21,26 @@ Address::Address(std::string given) : name(std::move(given)) {
   }
   // Not TMPDIR: processes that differ in it must still find each other.
   const std::string base = os::environment()["XDG_RUNTIME_DIR"];
-  const std::string directory = base.starts_with('/')
-                                    ? base + "/polypool"
-                                    : "/tmp/polypool-" + std::to_string(os::own_user());
-  os::require_private_directory(directory);
-  stem = directory + '/' + name;
+  const std::string user = std::to_string(os::own_user());
+  const bool has_base = base.starts_with('/');
+  directory = has_base ? base + "/polypool" : "/tmp/polypool-" + user;
+  make_directory();
+  // Containers may have such names in common, and yet each have its own files at this path.
+  const std::string place = user + directory + os::file_identity(has_base ? base : "/tmp");
+  spare_socket = '\0' + ("polypool/" + std::to_string(std::hash<std::string>()(place))) + '/' +
+                 name + version();
+}
+
+void Address::make_directory() const { os::require_private_directory(directory); }
+
+os::Fd Address::knock() const {
+  if (os::Fd connection = os::connect_to(socket())) {
+    if (os::peer_of(connection.get()).uid == os::own_user()) return connection;
+    throw Error(TP_DISCONNECTED, title() + " is served by another user");
+  }
+  os::Fd connection = os::connect_to(spare_socket);
+  if (connection && os::peer_of(connection.get()).uid == os::own_user()) return connection;
+  return {};
 }
 
 }  // namespace polypool::shared

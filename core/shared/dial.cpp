@@ -21,17 +21,17 @@ Error gone(const Address& address, const std::string& why) {
 }
 
 // Nothing if the server hangs up first.
-std::optional<Outcome> await_frame(const Address& address, Wire& wire, Frame type) {
+template <typename Frame>
+std::optional<Outcome> await_frame(const Address& address, Wire& wire) {
   const Nanos deadline = os::now() + kPatience;
   for (bool open = true;; open = os::silence(wire.socket())) {
     wire.listen(channel::kFrames | wire.wants());
     wire.push();
     wire.poll();
     if (const channel::Header* header = wire.peek()) {
-      if (header->type != type) throw gone(address, "does not keep to the protocol");
-      Outcome outcome{header->status, header->format, std::string(wire.payload())};
+      if (header->type != Frame::kType) throw gone(address, "does not keep to the protocol");
+      Outcome outcome{header->as<Frame>().status, 0, wire.take_payload()};
       wire.consume();
-      if (outcome.status != TP_OK) rethrow(outcome);
       return outcome;
     }
     if (!open) return std::nullopt;
@@ -40,13 +40,12 @@ std::optional<Outcome> await_frame(const Address& address, Wire& wire, Frame typ
 }
 
 // False if the server hangs up first.
-bool greet(const Address& address, Wire& wire, int bell) {
+bool greet(const Address& address, int socket, const std::array<os::Fd, 3>& for_server) {
   const Greeting ours;
-  if (!os::send_parcel(wire.socket(), ours.bytes(), std::array{wire.memory_fd(), bell}))
-    return false;
-  if (!os::wait_readable(wire.socket(), os::now() + kPatience))
-    throw gone(address, "does not answer");
-  const auto parcel = os::receive_parcel(wire.socket(), sizeof ours);
+  const std::array fds{for_server[0].get(), for_server[1].get(), for_server[2].get()};
+  if (!os::send_parcel(socket, ours.bytes(), fds)) return false;
+  if (!os::wait_readable(socket, os::now() + kPatience)) throw gone(address, "does not answer");
+  const auto parcel = os::receive_parcel(socket, sizeof ours);
   if (!parcel || parcel->bytes.empty()) return false;
   Greeting theirs{0, 0};
   std::memcpy(&theirs, parcel->bytes.data(), parcel->bytes.size());
@@ -60,23 +59,15 @@ bool greet(const Address& address, Wire& wire, int bell) {
 }
 
 // Nothing if no server is there, or if it was just leaving.
-std::optional<Line> dial(const Address& address, const std::string& hello, int bell) {
-  os::Fd socket = os::connect_to(address.socket());
-  if (!socket) return std::nullopt;
-  if (os::peer_of(socket.get()).uid != os::own_user())
-    throw gone(address, "is served by another user");
-  auto wire =
-      std::make_unique<Wire>(Channel::Side::Near, Channel::create_memory(), std::move(socket));
-  wire->send({.type = kHello}, hello);
-  if (!greet(address, *wire, bell)) return std::nullopt;
-  const auto welcome = await_frame(address, *wire, kWelcome);
-  if (!welcome) return std::nullopt;
-  const auto [options, cpus] = unpack_value(welcome->data)->as<Welcome>();
-  return Line{std::move(wire), options::read_pool_options(options, cpus).sizing};
+os::Fd dial(const Address& address, const std::array<os::Fd, 3>& for_server) {
+  os::Fd socket = address.knock();
+  if (socket && greet(address, socket.get(), for_server)) return socket;
+  return {};
 }
 
 // Any number of clients may do this at once: the server that gets the lock stays.
 void start_server(const Address& address, const std::string& sizing_json) {
+  address.make_directory();
   const os::Fd log = os::open_log(address.log());
   const std::string program = os::library_directory().parent_path() / "bin" / "polypool";
   const os::Command command{
@@ -92,19 +83,33 @@ void start_server(const Address& address, const std::string& sizing_json) {
   }
 }
 
-Line visit(const Address& address, const os::Bell& bell) {
-  auto line = dial(address, "", bell.far.get());
-  if (!line) throw gone(address, "is not running");
-  return std::move(*line);
+std::unique_ptr<Wire> visit(const Address& address, const os::Bell& bell) {
+  Line line("", bell.far.get(), std::make_shared<Heap>(nullptr), nullptr);
+  os::Fd socket = dial(address, line.for_server);
+  if (!socket) throw gone(address, "is not running");
+  line.wire->connect(std::move(socket));
+  if (!await_welcome(address, *line.wire)) throw gone(address, "is not running");
+  return std::move(line.wire);
 }
 
 }  // namespace
 
-Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json,
-                   int bell) {
+Line::Line(const std::string& introduction, int bell, std::shared_ptr<Heap> heap,
+           std::shared_ptr<Alarm> alarm) {
+  auto [near_courier, far_courier] = os::create_courier();
+  os::Fd memory = Channel::create_memory();
+  for_server = {os::Fd::copy_of(memory.get()), std::move(far_courier), os::Fd::copy_of(bell)};
+  wire = std::make_unique<Wire>(Channel::Side::Near,
+                                channel::Ends{std::move(memory), {}, std::move(near_courier)}, -1,
+                                std::move(heap), std::move(alarm));
+  wire->send(Hello(), introduction);
+}
+
+os::Fd dial_or_start(const Address& address, const std::array<os::Fd, 3>& for_server,
+                     const std::string& sizing_json) {
   const Nanos deadline = os::now() + kPatience;
   for (Nanos start_at{}; os::now() < deadline; std::this_thread::sleep_for(2ms)) {
-    if (auto line = dial(address, hello, bell)) return std::move(*line);
+    if (os::Fd socket = dial(address, for_server)) return socket;
     if (os::now() < start_at) continue;
     start_server(address, sizing_json);
     start_at = os::now() + kRestartAfter;
@@ -112,21 +117,34 @@ Line dial_or_start(const Address& address, const std::string& hello, const std::
   throw gone(address, "did not start; see " + address.log());
 }
 
+options::Sizing read_welcome(const Outcome& welcome) {
+  if (welcome.status != TP_OK) rethrow(welcome);
+  const auto [options, cpus] = unpack_value(welcome.data.bytes())->as<ServerFacts>();
+  return options::read_pool_options(options, cpus).sizing;
+}
+
+std::optional<options::Sizing> await_welcome(const Address& address, Wire& wire) {
+  const auto welcome = await_frame<Welcome>(address, wire);
+  if (!welcome) return std::nullopt;
+  return read_welcome(*welcome);
+}
+
 std::string ask_for_statistics(const Address& address) {
   const os::Bell bell;
-  const Line line = visit(address, bell);
-  line.wire->send({.type = kStats, .second = 1});
-  auto reply = await_frame(address, *line.wire, kReply);
+  const auto wire = visit(address, bell);
+  wire->send(Stats{1});
+  const auto reply = await_frame<Reply>(address, *wire);
   if (!reply) throw gone(address, "is not running");
-  return std::move(reply->data);
+  if (reply->status != TP_OK) rethrow(*reply);
+  return std::string(reply->data.bytes());
 }
 
 void ask_to_stop(const Address& address) {
   const os::Bell bell;
-  const Line line = visit(address, bell);
-  line.wire->send({.type = kStop});
-  line.wire->push();
-  if (!os::wait_hang_up(line.wire->socket(), kPatience)) throw gone(address, "does not stop");
+  const auto wire = visit(address, bell);
+  wire->send(Stop());
+  wire->push();
+  if (!os::wait_hang_up(wire->socket(), kPatience)) throw gone(address, "does not stop");
 }
 
 }  // namespace polypool::shared

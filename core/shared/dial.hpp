@@ -1,6 +1,7 @@
 // A client's way to a server: finding it, starting it, and the handshake.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "options/options.hpp"
@@ -13,14 +14,25 @@ namespace polypool::shared {
 // A server that takes longer than this to answer counts as gone.
 inline constexpr Nanos kPatience = 10s;
 
+// A channel that has no server yet. Frames can be sent before it has one.
 struct Line {
+  // `bell` is rung for a waiting thread.
+  Line(const std::string& introduction, int bell, std::shared_ptr<Heap> heap,
+       std::shared_ptr<Alarm> alarm);
+
   std::unique_ptr<Wire> wire;
-  options::Sizing sizing;  // the server's
+  std::array<os::Fd, 3> for_server;
 };
 
-// Starts a server with `sizing_json` if there is none. `bell` is rung for a waiting thread.
-Line dial_or_start(const Address& address, const std::string& hello, const std::string& sizing_json,
-                   int bell);
+// Gives a line's descriptors to a server, and returns its socket. If there is none, it starts one
+// with `sizing_json`. It may take as long as kPatience.
+os::Fd dial_or_start(const Address& address, const std::array<os::Fd, 3>& for_server,
+                     const std::string& sizing_json);
+
+// The server's settings, from its Welcome.
+options::Sizing read_welcome(const Outcome& welcome);
+// Nothing if the server hangs up first.
+std::optional<options::Sizing> await_welcome(const Address& address, Wire& wire);
 
 // For a visitor, who starts no server and submits no task.
 std::string ask_for_statistics(const Address& address);

@@ -2,9 +2,12 @@
 
 #include <cstring>
 
+#include "batch/list.hpp"
+#include "options/table.hpp"
 #include "os/files.hpp"
 #include "shared/dial.hpp"
 #include "value/msgpack.hpp"
+#include "value/size.hpp"
 
 namespace polypool::shared {
 namespace {
@@ -12,12 +15,21 @@ namespace {
 using channel::Corrupt;
 using channel::Header;
 
-// With this much unread, a client gets no progress messages, and its next frames wait.
+// With this much unread, a client gets no progress messages, and its tasks and next frames wait.
 constexpr size_t kMostBacklog = 16 << 20;
 // So that one client's flood does not delay the others.
 constexpr int kFramesInTurn = 256;
 
 Outcome yes_if(bool condition) { return {condition ? TP_OK : TP_PENDING, TP_FORMAT_MSGPACK, {}}; }
+
+void require_list(std::string_view list, size_t items, int64_t limit) {
+  for (; items > 0; --items) {
+    const batch::Item item = batch::take(list);
+    if (item.format == TP_FORMAT_JSON) throw Error(TP_INVALID, "an item has a wrong format");
+    require_size("arg", item.bytes.size(), limit);
+  }
+  if (!list.empty()) throw Error(TP_INVALID, "a list of values is too long");
+}
 
 }  // namespace
 
@@ -46,133 +58,221 @@ void Guest::greet(os::Parcel parcel) {
   Greeting theirs{0, 0};
   std::memcpy(&theirs, parcel.bytes.data(), parcel.bytes.size());
   if (theirs.magic != ours.magic) throw Corrupt("a client did not greet");
-  os::send_parcel(socket(), ours.bytes());
-  if (theirs.version != ours.version || parcel.fds.size() != 2)
+  // A client of protocol 1 that gets no answer starts a server of its own.
+  if (theirs.version != 1) os::send_parcel(socket(), ours.bytes());
+  if (theirs.version != ours.version || parcel.fds.size() != 3)
     throw Corrupt("a client speaks another protocol");
-  bell_ = std::move(parcel.fds[1]);
-  wire_.emplace(channel::Channel::Side::Far, std::move(parcel.fds[0]), std::move(socket_),
-                bell_.get());
+  bell_ = std::move(parcel.fds[2]);
+  wire_.emplace(
+      channel::Channel::Side::Far,
+      channel::Ends{std::move(parcel.fds[0]), std::move(socket_), std::move(parcel.fds[1])},
+      bell_.get(), house_.pool.heap(), house_.alarm);
 }
 
-bool Guest::is_behind() const { return wire_->backlog() > kMostBacklog; }
+void Guest::hold_while_behind() {
+  const bool is_behind = wire_->backlog() > kMostBacklog;
+  if (std::exchange(is_behind_, is_behind) != is_behind && client_)
+    house_.pool.hold(*client_, is_behind);
+}
 
 bool Guest::serve() {
   if (!wire_) return false;
   int handled = 0;
   wire_->poll();
-  for (; handled < kFramesInTurn && !is_behind(); ++handled) {
+  const bool has_pushed = wire_->push();
+  hold_while_behind();
+  for (; handled < kFramesInTurn && !is_behind_; ++handled) {
     const Header* header = wire_->peek();
     if (!header) break;
     handle(*header);
     wire_->consume();
   }
   if (handled > 0) wire_->stop_listening();
-  return wire_->push() || handled > 0;
+  return wire_->push() || has_pushed || handled > 0;
 }
 
 void Guest::listen() {
-  if (wire_) wire_->listen((is_behind() ? 0U : channel::kFrames) | wire_->wants());
+  if (wire_) wire_->listen((is_behind_ ? channel::kRoom : channel::kFrames) | wire_->wants());
 }
 
 Nanos Guest::keep_time(Nanos now) {
-  if (welcomed_) return wire_->trim_if_idle(now);
+  if (welcomed_) return wire_->keep_time(now);
   if (now >= arrived_ + kPatience) throw Corrupt("a client said nothing");
   return arrived_ + kPatience;
 }
 
-uint64_t Guest::tag_of(const Header& header) const {
-  if (header.first == kReadyNumber || header.first >> kNumberBits != 0)
+uint64_t Guest::tag_of(uint64_t number) const {
+  if (number == kReadyNumber || number >> kNumberBits != 0)
     throw Corrupt("a task has a wrong number");
-  return id_ << kNumberBits | header.first;
+  return id_ << kNumberBits | number;
 }
 
 void Guest::handle(const Header& header) {
   local::LocalPool& pool = house_.pool;
-  if ((header.type == kHello) == welcomed_)
+  Inbox& inbox = house_.inbox;
+  const auto bytes = [&] { return std::string(wire_->take_payload().bytes()); };
+  if ((header.type == Hello::kType) == welcomed_)
     throw Corrupt("a client must say hello once, and first");
   switch (header.type) {
-    case kHello: return welcome(std::string(wire_->payload()));
-    case kDefine: return define(header, std::string(wire_->payload()));
-    case kSubmit: return submit(header);
-    case kCancel:
-      return reply(
-          header, yes_if(pool.cancel(house_.inbox, tag_of(header), header.flags & kEvenIfRunning)));
-    case kStarted: return reply(header, yes_if(pool.started(house_.inbox, tag_of(header))));
-    case kConsumed:
-      return pool.acknowledge(house_.inbox, tag_of(header), static_cast<int32_t>(header.seat));
-    case kStats: return reply(header, {TP_OK, TP_FORMAT_JSON, house_.statistics()});
-    case kStop: return pool.close(0ns);
+    case Hello::kType: return welcome(bytes());
+    case Define::kType: return define(header.as<Define>(), bytes());
+    case Terms::kType: return note_terms(header.as<Terms>(), bytes());
+    case Attach::kType: return attach(header.as<Attach>().segment);
+    case Submit::kType: return submit(header.as<Submit>());
+    case Cancel::kType: {
+      const auto cancel = header.as<Cancel>();
+      const bool has_ended = pool.cancel(inbox, tag_of(cancel.number), cancel.even_if_running);
+      return reply(cancel.request, yes_if(has_ended));
+    }
+    case HasStarted::kType: {
+      const auto question = header.as<HasStarted>();
+      return reply(question.request, yes_if(pool.started(inbox, tag_of(question.number))));
+    }
+    case Consumed::kType: {
+      const auto consumed = header.as<Consumed>();
+      return pool.acknowledge(inbox, tag_of(consumed.number), consumed.count);
+    }
+    case AwaitRoom::kType:
+      if (!client_) throw Corrupt("a visitor waits for room");
+      return pool.watch(inbox, Milestone::Room, tag_of(header.as<AwaitRoom>().number), client_);
+    case Stats::kType:
+      return reply(header.as<Stats>().request, {TP_OK, TP_FORMAT_JSON, house_.statistics()});
+    case Ping::kType: return reply(header.as<Ping>().request, yes_if(true));
+    case Stop::kType: return pool.close(0ns);
     default: throw Corrupt("a frame has an unknown type");
   }
 }
 
-void Guest::welcome(const std::string& hello) {
+void Guest::welcome(const std::string& introduction) {
   welcomed_ = true;
   try {
-    if (!hello.empty()) {
-      auto [options, environment, directory, hosts] = unpack_value(hello)->as<Hello>();
-      Profile profile(options, {std::move(environment), std::move(directory), std::move(hosts)});
+    if (!introduction.empty()) {
+      const auto [options, environment, directory, identity, mask, interpreters] =
+          unpack_value(introduction)->as<Introduction>();
+      Hosts hosts;
+      for (const auto& [language, host] : interpreters)
+        hosts[language] = {host.first, host.second, ""};
+      Profile profile(options, {environment, directory, hosts, mask & 0777, identity});
       if (profile.options().threads) throw Error(TP_INVALID, "a shared pool has no threads");
       client_ =
           &house_.pool.add_client(std::move(profile), pid_ == 0 ? 0 : os::process_group_of(pid_));
       house_.pool.watch(house_.inbox, Milestone::Ready, id_ << kNumberBits | kReadyNumber, client_);
     }
-    wire_->send({.type = kWelcome}, house_.welcome);
+    wire_->send(Welcome{TP_OK}, house_.welcome);
   } catch (const Error& error) {
-    wire_->send({.type = kWelcome, .status = static_cast<uint8_t>(error.status)},
-                failure(error).data);
+    wire_->send(Welcome{static_cast<uint8_t>(error.status)}, failure(error).data);
   }
 }
 
-void Guest::define(const Header& header, const std::string& text) {
-  if (!client_ || header.entry >= kEntries || header.first > text.size() ||
-      !text.starts_with('/')) {
+void Guest::define(const Define& frame, const std::string& definition) {
+  const auto [path, options, origin] = unpack_value(definition)->as<Definition>();
+  if (!client_ && welcomed_ && frame.entry < kEntries) {
+    // Its welcome says why, and it has sent on without waiting for that.
+    scripts_[frame.entry] = Error(TP_DISCONNECTED, "the server has refused this client");
+    return;
+  }
+  if (frame.entry >= kEntries || !path.starts_with('/'))
     throw Corrupt("a script is wrongly defined");
-  }
   try {
-    scripts_[header.entry] =
-        house_.pool.prepare_for(*client_, text.substr(0, header.first), text.substr(header.first));
+    scripts_[frame.entry] = Brief::of(house_.pool.prepare_for(*client_, path, options, origin));
   } catch (const Error& error) {
-    scripts_[header.entry] = error;
+    scripts_[frame.entry] = error;
   }
 }
 
-void Guest::submit(const Header& header) {
-  const uint64_t tag = tag_of(header);
-  const auto defined = scripts_.find(header.entry);
-  if (defined == scripts_.end() || header.format == TP_FORMAT_JSON)
+void Guest::note_terms(const Terms& frame, const std::string& bytes) {
+  Terms::Limits limits{};
+  const bool is_whole =
+      bytes.copy(reinterpret_cast<char*>(&limits), sizeof limits) == sizeof limits;
+  if (!is_whole || std::min({limits.timeout, limits.queue_timeout, limits.grace}) < 0 ||
+      frame.retries < 0 || frame.retries > options::kMostRetries) {
+    throw Corrupt("a task has wrong terms");
+  }
+  terms_ = {std::nullopt,
+            frame.priority,
+            frame.retries,
+            Nanos(limits.timeout),
+            Nanos(limits.queue_timeout),
+            Nanos(limits.grace)};
+  if (frame.has_key) terms_->key = bytes.substr(sizeof limits);
+}
+
+void Guest::attach(uint64_t segment) {
+  std::shared_ptr<Segment> share;
+  try {
+    share = wire_->segment(segment);
+  } catch (const Error& error) {
+    obstacle_ = error;
+    return;
+  }
+  if (!share) throw Corrupt("a task refers to a shared value that is not there");
+  share->charge_to(house_.pool.ledger());
+  shares_.push_back(std::move(share));
+}
+
+Submission Guest::take_submission(const Submit& frame) {
+  const auto terms = std::exchange(terms_, std::nullopt);
+  Segments shares = std::exchange(shares_, {});
+  const auto obstacle = std::exchange(obstacle_, std::nullopt);
+  Payload argument = wire_->take_payload();
+  const auto& defined = scripts_.at(frame.entry);
+  if (const Error* error = obstacle ? &*obstacle : std::get_if<Error>(&defined))
+    throw Error(*error);
+
+  std::shared_ptr<const Brief> brief = std::get<0>(defined);
+  if (terms || !shares.empty()) {
+    auto amended = std::make_shared<Brief>(*brief);
+    if (terms) terms->apply_to(amended->rules);
+    amended->shares = std::move(shares);
+    brief = std::move(amended);
+  }
+  const int64_t limit = house_.pool.sizing().max_value_size;
+  if (frame.items == 0) {
+    require_size("arg", argument.size(), limit);
+  } else if (argument.block() || frame.items > batch::kMostItems || brief->rules.key ||
+             brief->rules.streams) {
+    throw Error(TP_INVALID, "these items cannot be a batch");
+  } else {
+    require_list(argument.bytes(), frame.items, limit);
+  }
+  return {std::move(brief), std::move(argument), frame.format, frame.items};
+}
+
+void Guest::submit(const Submit& frame) {
+  const uint64_t tag = tag_of(frame.number);
+  if (!scripts_.contains(frame.entry) || frame.format == TP_FORMAT_JSON)
     throw Corrupt("a task has no script, or a wrong format");
   try {
-    if (const Error* error = std::get_if<Error>(&defined->second)) throw Error(*error);
-    const auto& script = std::get<0>(defined->second);
-    house_.inbox.language = header.flags & kCallerCanRun ? script->language : "";
+    Submission submission = take_submission(frame);
+    house_.inbox.language = frame.caller_can_run ? submission.brief->script->language : "";
     const tp_status verdict =
-        house_.pool.submit(house_.inbox, script, tag, header.format, wire_->payload());
+        house_.pool.submit(house_.inbox, tag, std::move(submission), Manner::Submit);
     if (verdict == TP_PENDING) forward({tag, kEventWaiting, {}});
-    reply(header, yes_if(verdict == TP_OK));
+    reply(frame.request, yes_if(verdict == TP_OK));
+  } catch (const Corrupt&) {
+    throw;
   } catch (const std::exception&) {
     Outcome refusal = failure(current_error());
-    header.second != 0 ? reply(header, std::move(refusal))
+    frame.request != 0 ? reply(frame.request, std::move(refusal))
                        : forward({tag, TP_EVENT_RESULT, std::move(refusal)});
   }
 }
 
-void Guest::reply(const Header& request, Outcome outcome) {
-  if (request.second == 0) return;
-  wire_->send(
-      {.type = kReply, .status = static_cast<uint8_t>(outcome.status), .second = request.second},
-      std::move(outcome.data));
+void Guest::reply(uint64_t request, Outcome outcome) {
+  if (request == 0) return;
+  wire_->send(Reply{request, static_cast<uint8_t>(outcome.status)}, std::move(outcome.data));
 }
 
 void Guest::forward(Event event) {
-  if (event.type == TP_EVENT_PROGRESS && is_behind()) return;
+  if (event.type == TP_EVENT_PROGRESS && wire_->backlog() > kMostBacklog) return;
   const auto send = [&](Outcome outcome) {
-    wire_->send({.type = kEvent,
-                 .format = outcome.format,
-                 .status = static_cast<uint8_t>(outcome.status),
-                 .flags = event.type,
-                 .first = event.tag & ((uint64_t{1} << kNumberBits) - 1)},
-                std::move(outcome.data));
+    const News news{.number = event.tag & ((uint64_t{1} << kNumberBits) - 1),
+                    .position = static_cast<uint16_t>(event.position),
+                    .count = event.count,
+                    .type = event.type,
+                    .status = static_cast<uint8_t>(outcome.status),
+                    .format = outcome.format};
+    wire_->send(news, std::move(outcome.data));
   };
   try {
     send(std::move(event.outcome));

@@ -14,6 +14,7 @@ struct House {
   local::LocalPool& pool;
   Inbox& inbox;  // its tags are a guest's id above a task's number
   std::string welcome;
+  std::shared_ptr<Alarm> alarm;  // wakes the server
   std::function<std::string()> statistics;
 };
 
@@ -29,7 +30,7 @@ class Guest {
   int process() const { return process_.get(); }
   pid_t pid() const { return pid_; }
   bool submits() const { return client_ != nullptr; }
-  size_t backlog() const { return wire_ ? wire_->backlog() : 0; }
+  bool has_all_news() const { return !wire_ || wire_->has_written_all(); }
 
   // False if it has hung up.
   bool read_socket();
@@ -44,12 +45,15 @@ class Guest {
  private:
   void greet(os::Parcel parcel);
   void handle(const channel::Header& header);
-  void welcome(const std::string& hello);
-  void define(const channel::Header& header, const std::string& text);
-  void submit(const channel::Header& header);
-  void reply(const channel::Header& request, Outcome outcome);
-  bool is_behind() const;
-  uint64_t tag_of(const channel::Header& header) const;
+  void welcome(const std::string& introduction);
+  void define(const Define& frame, const std::string& definition);
+  void note_terms(const Terms& frame, const std::string& bytes);
+  void attach(uint64_t segment);
+  void submit(const Submit& frame);
+  Submission take_submission(const Submit& frame);
+  void reply(uint64_t request, Outcome outcome);
+  void hold_while_behind();
+  uint64_t tag_of(uint64_t number) const;
 
   House& house_;
   const uint64_t id_;
@@ -61,7 +65,13 @@ class Guest {
   std::optional<Wire> wire_;
   bool welcomed_ = false;
   local::Client* client_ = nullptr;
-  std::unordered_map<uint32_t, std::variant<std::shared_ptr<const Script>, Error>> scripts_;
+  bool is_behind_ = false;
+  std::unordered_map<uint32_t, std::variant<std::shared_ptr<const Brief>, Error>> scripts_;
+
+  // For its next task.
+  std::optional<options::Terms> terms_;
+  Segments shares_;
+  std::optional<Error> obstacle_;
 };
 
 }  // namespace polypool::shared

@@ -6,7 +6,7 @@
 
 #include "channel/spinner.hpp"
 #include "os/files.hpp"
-#include "shared/address.hpp"
+#include "shared/door.hpp"
 #include "shared/guest.hpp"
 #include "value/json.hpp"
 #include "value/msgpack.hpp"
@@ -22,42 +22,24 @@ constexpr Nanos kLookAround = 500us;
 // How long clients have to read their last results, once the pool has closed.
 constexpr Nanos kLastCall = 2s;
 constexpr Nanos kAcceptBackoff = 100ms;
-
-// Whoever holds the lock owns the socket's path, so a socket that is there already is stale.
-class Door {
- public:
-  explicit Door(const Address& address)
-      : path_(address.socket()), lock_(os::lock_file(address.lock())) {
-    if (!lock_) throw Error(TP_OVERLOADED, address.title() + " has a server already");
-    remove_socket();
-    listener_ = os::listen_at(path_);
-  }
-  Door(const Door&) = delete;
-  ~Door() { remove_socket(); }
-
-  int listener() const { return listener_.get(); }
-
- private:
-  void remove_socket() const {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
-  std::string path_;
-  os::Fd lock_;
-  os::Fd listener_;
-};
+constexpr size_t kLongestLog = 8 << 20;
+// How often the log is measured, while tasks run and otherwise.
+constexpr Nanos kBusyLogCheck = 100ms;
+constexpr Nanos kIdleLogCheck = 5s;
 
 class Server {
  public:
   Server(const Profile& profile, const Address& address, Nanos linger, int stop_descriptor)
       : door_(address),
         pool_(profile, address.name),
-        house_{pool_, inbox_, pack_value(Welcome{profile.options().sizing_json, os::usable_cpus()}),
-               [this] { return statistics(); }},
+        house_{pool_, inbox_,
+               pack_value(ServerFacts{profile.options().sizing_json, os::usable_cpus()}),
+               std::make_shared<Alarm>(), [this] { return statistics(); }},
+        older_log_(os::is_file(STDOUT_FILENO, address.log()) ? address.log() + ".1" : ""),
         linger_(linger),
         stop_descriptor_(stop_descriptor) {
     inbox_.serves_clients = true;
+    house_.alarm->plug([this] { os::ring(own_bell_.far.get()); });
     pool_bell_ = pool_.descriptor(inbox_);
     pool_.watch(inbox_, Milestone::Closed, kClosedTag);
   }
@@ -68,6 +50,7 @@ class Server {
     door_.reset();
     guests_.clear();
     pool_.leave(inbox_, true);
+    house_.alarm->plug({});
   }
 
   void run() {
@@ -110,39 +93,67 @@ class Server {
       const auto guest = guests_.find(event.tag >> kNumberBits);
       if (guest != guests_.end()) guest->second.forward(std::move(event));
     }
-    for_guests([&](Guest& guest) { return busy |= guest.serve(), true; });
+    batch_.clear();
+    for_guests([&](Guest& guest) {
+      busy |= guest.serve();
+      return true;
+    });
+    if (busy) log_check_at_ = std::min(log_check_at_, log_checked_at_ + kBusyLogCheck);
     return busy;
   }
 
   void look_around(Nanos until) {
     const Nanos now = os::now();
     const size_t before = guests_.size();
-    for_guests([&](Guest& guest) { return until = std::min(until, guest.keep_time(now)), true; });
-    until = std::min({guests_.size() == before ? until : now, leave_by_, lonely_until()});
+    for_guests([&](Guest& guest) {
+      until = std::min(until, guest.keep_time(now));
+      return true;
+    });
+    until = std::min(
+        {guests_.size() == before ? until : now, leave_by_, lonely_until(), bound_log(now)});
     const bool accepts = now >= accept_at_;
     if (!accepts) until = std::min(until, accept_at_);
 
-    std::vector<int> fds = {accepts ? door_->listener() : -1, stop_descriptor_, pool_bell_.get()};
+    enum : uint8_t { kListener, kSpareListener, kStop, kPoolBell, kOwnBell, kFirstGuest };
+    std::vector<int> fds = {accepts ? door_->listener() : -1,
+                            accepts ? door_->spare_listener() : -1, stop_descriptor_,
+                            pool_bell_.get(), own_bell_.near.get()};
     for (const auto& [id, guest] : guests_)
       fds.insert(fds.end(), {guest.socket(), guest.process()});
     os::wait_any(fds, until, ready_);
-    size_t index = 1;
+    size_t index = kFirstGuest;
     for_guests([&](Guest& guest) {
+      const bool has_rung = ready_[index];
+      const bool has_ended = ready_[index + 1];
       index += 2;
-      return !ready_[index + 1] && (!ready_[index] || guest.read_socket());
+      return !has_ended && (!has_rung || guest.read_socket());
     });
-    if (ready_[0]) accept_guests();
-    if (ready_[1]) stop_descriptor_ = -1, pool_.close(kNever);
-    if (ready_[2]) os::silence(pool_bell_.get());
+    if (ready_[kListener]) accept_guests(door_->listener());
+    if (ready_[kSpareListener]) accept_guests(door_->spare_listener());
+    if (ready_[kPoolBell]) os::silence(pool_bell_.get());
+    if (ready_[kOwnBell]) os::silence(own_bell_.near.get());
+    if (!ready_[kStop]) return;
+    stop_descriptor_ = -1;
+    pool_.close(kNever);
   }
 
-  void accept_guests() {
+  // Returns when to look again. Only the log of a server that a client has started is bounded.
+  Nanos bound_log(Nanos now) {
+    if (older_log_.empty()) return kNever;
+    if (now < log_check_at_) return log_check_at_;
+    os::bound_log(STDOUT_FILENO, older_log_, kLongestLog);
+    log_checked_at_ = now;
+    return log_check_at_ = now + (pool_.has_tasks() ? kBusyLogCheck : kIdleLogCheck);
+  }
+
+  void accept_guests(int listener) {
     try {
-      while (os::Fd socket = os::accept_from(door_->listener())) {
+      while (os::Fd socket = os::accept_from(listener)) {
         do last_id_ = last_id_ % kMostIds + 1;
         while (guests_.contains(last_id_));
         guests_.try_emplace(last_id_, house_, last_id_, std::move(socket));
       }
+      if (listener == door_->spare_listener()) door_->repair();
     } catch (const Error&) {
       accept_at_ = os::now() + kAcceptBackoff;  // out of descriptors, most likely
     }
@@ -152,8 +163,8 @@ class Server {
 
   bool is_done() const {
     if (leave_by_ == kNever) return guests_.empty() && os::now() >= lonely_until();
-    const auto has_backlog = [](const auto& guest) { return guest.second.backlog() > 0; };
-    return std::ranges::none_of(guests_, has_backlog) || os::now() >= leave_by_;
+    const auto has_all_news = [](const auto& guest) { return guest.second.has_all_news(); };
+    return std::ranges::all_of(guests_, has_all_news) || os::now() >= leave_by_;
   }
 
   std::string statistics() {
@@ -170,6 +181,7 @@ class Server {
   std::optional<Door> door_;
   Inbox inbox_;
   local::LocalPool pool_;
+  os::Bell own_bell_;
   House house_;
   os::Fd pool_bell_;
   std::map<uint64_t, Guest> guests_;
@@ -177,6 +189,9 @@ class Server {
   std::vector<Event> batch_;
   std::vector<bool> ready_;
 
+  const std::string older_log_;
+  Nanos log_checked_at_{};
+  Nanos log_check_at_{};
   const Nanos linger_;
   int stop_descriptor_;
   Nanos alone_since_ = os::now();

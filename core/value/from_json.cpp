@@ -1,4 +1,3 @@
-#include <bit>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -16,25 +15,22 @@ class Transcoder final : public json::json_sax_t {
   explicit Transcoder(std::string_view root) : root_(root) {}
   std::string take() { return std::move(out_.bytes); }
 
-  bool null() override { return packer_.pack_nil(), counted(); }
-  bool boolean(bool value) override { return packer_.pack(value), counted(); }
-  bool number_unsigned(uint64_t value) override { return packer_.pack(value), counted(); }
-  bool string(std::string& value) override { return packer_.pack(value), counted(); }
+  bool null() override { return add(msgpack::type::nil_t()); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_unsigned(uint64_t value) override { return add(value); }
+  bool string(std::string& value) override { return add(value); }
   bool binary(binary_t& /*unused*/) override { return false; }
 
   bool number_integer(int64_t value) override {
     if (value == 0) return number_float(-0.0, "-0.0");  // only "-0" parses as a signed zero
-    return packer_.pack(value), counted();
+    return add(value);
   }
 
   bool number_float(double value, const std::string& text) override {
     if (text.find_first_not_of("-0123456789") == std::string::npos) {
       refuse("the integer " + text.substr(0, 40) + " does not fit in 64 bits");
     }
-    // pack_double would turn 1.0 into an integer.
-    out_.bytes += '\xcb';
-    const auto big_endian = htobe64(std::bit_cast<uint64_t>(value));
-    out_.write(reinterpret_cast<const char*>(&big_endian), sizeof big_endian);
+    pack_real(out_, value);
     return counted();
   }
 
@@ -62,6 +58,11 @@ class Transcoder final : public json::json_sax_t {
     uint32_t count = 0;
     std::string key{};
   };
+
+  bool add(const auto& value) {
+    packer_.pack(value);
+    return counted();
+  }
 
   bool counted() {
     if (!open_.empty()) ++open_.back().count;

@@ -1,6 +1,7 @@
 // The few things that the core adds to msgpack-cxx.
 #pragma once
 
+#include <bit>
 #include <msgpack.hpp>
 #include <span>
 #include <string>
@@ -10,10 +11,22 @@
 
 namespace polypool {
 
+// The extensions of docs/values.md.
+inline constexpr int8_t kTypedArrayExtension = 0x50;
+inline constexpr int8_t kShareExtension = 0x51;
+inline constexpr int8_t kPlacedBufferExtension = 0x52;
+
 struct StringStream {
   void write(const char* data, size_t size) { bytes.append(data, size); }
   std::string bytes;
 };
+
+// pack_double would turn 1.0 into an integer.
+inline void pack_real(StringStream& out, double value) {
+  const auto bits = std::bit_cast<uint64_t>(value);
+  out.bytes += '\xcb';
+  for (int shift = 56; shift >= 0; shift -= 8) out.bytes += static_cast<char>(bits >> shift);
+}
 
 template <typename Value>
 std::string pack_value(const Value& value) {

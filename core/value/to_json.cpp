@@ -90,6 +90,7 @@ void write(const msgpack::object& value, std::string& out) {
     case type::STR: out += quote(value); break;
     case type::BIN: throw Unfit{"bytes"};
     case type::EXT:
+      if (value.via.ext.type() == kShareExtension) throw Unfit{"a shared value"};
       if (value.via.ext.type() != -1) throw Unfit{"a typed array"};
       out += '"' + rfc3339(value) + '"';
       break;

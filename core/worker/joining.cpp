@@ -35,8 +35,8 @@ Session& join_as_process() {
     throw Error(TP_INVALID, "this process was not started by a pool, or has joined it already");
   }
   const auto inherit = [](int fd) { return os::Fd(fd, "cannot keep a descriptor"); };
-  static auto* const session =
-      new Session({inherit(kMemoryFd), inherit(kSocketFd), inherit(kBellFd)});
+  static auto* const session = new Session(
+      {{inherit(kMemoryFd), inherit(kSocketFd), inherit(kCourierFd)}, inherit(kBellFd)});
   os::die_with_host(inherit(kHostFd).release(), session->socket());
   os::restore_stderr(inherit(kStderrFd));
   return *session;
@@ -53,7 +53,7 @@ Session& join_as_thread(uint64_t ticket) {
   Tickets& all = tickets();
   const std::lock_guard lock(all.mutex);
   const auto found = all.open.find(ticket);
-  if (found == all.open.end() || !found->second.invitation.memory) {
+  if (found == all.open.end() || !found->second.invitation.ends.memory) {
     throw Error(TP_INVALID, "no pool waits for a thread with this ticket");
   }
   found->second.session = std::make_unique<Session>(std::move(found->second.invitation));

@@ -1,41 +1,50 @@
+// Taking jobs.
 #include "worker/session.hpp"
 
 #include <polypool_worker.h>
 #include <unistd.h>
 
-#include <cstdio>
-
+#include "batch/list.hpp"
 #include "os/socket.hpp"
-#include "value/json.hpp"
-#include "value/outcome.hpp"
-#include "value/size.hpp"
 
 namespace polypool::worker {
 
 using channel::Header;
+using std::memory_order_relaxed;
 
 Session::Session(Invitation invitation)
-    : bell_(std::move(invitation.bell)),
-      channel_(channel::Channel::Side::Far, std::move(invitation.memory),
-               std::move(invitation.socket), bell_.get()) {
+    : Desk(std::make_shared<Heap>(nullptr)),
+      bell_(std::move(invitation.bell)),
+      channel_(channel::Channel::Side::Far, std::move(invitation.ends), bell_.get(), nullptr) {
   channel_.poll();
   const Header* header = channel_.peek();
-  if (!header || header->type != kConfig)
+  if (!header || header->type != Config::kType)
     throw Error(TP_INVALID, "this worker has joined its pool already");
-  concurrency_ = header->entry;
-  value_limit_ = static_cast<int64_t>(header->first);
-  retire_memory_ = static_cast<int64_t>(header->second);
+  const auto config = header->as<Config>();
+  concurrency_ = config.concurrency;
+  value_limit_ = config.value_limit;
+  retire_memory_ = config.retire_memory;
   config_ = channel_.payload();
   channel_.consume();
+  if (config.file_mask >= 0) os::set_file_mask(config.file_mask);
   if (retire_memory_ != INT64_MAX) gauge_.emplace(getpid());
+  channel_.on_gone_segment = [this](uint64_t id) {
+    if (open_shares_.erase(id) == 0) return;
+    forgotten_shares_.push_back(id);
+    has_news_of_shares_ = true;
+  };
 }
 
 int32_t Session::next(int64_t timeout_ms) {
+  if (forked()) return TP_NEXT_EXIT;
   int32_t found = look();
-  if (found != TP_NEXT_NOTHING || timeout_ms == 0) return spinner_.served(1), found;
-  const auto finds_something = [&] { return (found = look()) != TP_NEXT_NOTHING; };
-  const bool can_take = (std::lock_guard(mutex_), !is_full());
-  if (can_take && spinner_.spin(finds_something)) return found;
+  if (found != TP_NEXT_NOTHING) spinner_.served(1);
+  if (found != TP_NEXT_NOTHING || timeout_ms == 0) return found;
+  const auto finds_something = [&] {
+    found = look();
+    return found != TP_NEXT_NOTHING;
+  };
+  if (can_take() && spinner_.spin(finds_something)) return found;
   if (timeout_ms == TP_SPIN) return listen_and_look();
 
   const Nanos deadline = after(os::now(), from_timeout_ms(timeout_ms));
@@ -44,6 +53,11 @@ int32_t Session::next(int64_t timeout_ms) {
     if (finds_something()) break;
   }
   return found;
+}
+
+bool Session::can_take() {
+  const std::lock_guard lock(mutex_);
+  return !is_full();
 }
 
 int32_t Session::listen_and_look() {
@@ -61,17 +75,36 @@ int32_t Session::listen_and_look() {
 int32_t Session::look() {
   const std::lock_guard lock(mutex_);
   release_argument();
-  const channel::Layout& shared = channel_.shared();
-  const uint32_t notices =
-      shared.notices.load(std::memory_order_acquire);  // pairs with Link::notice()
-  if (hung_up_ || (running_ == 0 && shared.quit.load(std::memory_order_relaxed)))
+  const bool was_noticed = heed_notices();
+  if (hung_up_ || (running_ == 0 && channel_.shared().quit.load(memory_order_relaxed)))
     return TP_NEXT_EXIT;
-  if (std::exchange(seen_notices_, notices) != notices && running_ > 0) return TP_NEXT_NOTICE;
+  if (was_noticed && running_ > 0) return TP_NEXT_NOTICE;
+  if (!batch_.rest.empty() && !is_full() && take_next_item()) return TP_NEXT_JOB;
+  return read_frames();
+}
+
+// True if there were any.
+bool Session::heed_notices() {
+  const channel::Layout& shared = channel_.shared();
+  const uint32_t notices = shared.notices.load(std::memory_order_acquire);  // pairs with notice()
+  if (std::exchange(seen_notices_, notices) == notices) return false;
+  const uint32_t roll_call = shared.roll_call.load(memory_order_relaxed);
+  if (std::exchange(seen_roll_call_, roll_call) != roll_call) write(Header::of(Here()));
+  give_back_memory();
+  channel_.flush();
+  return true;
+}
+
+int32_t Session::read_frames() {
   while (!is_full()) {
     const Header* header = channel_.peek();
-    if (!header && channel_.poll()) header = channel_.peek();
+    if (!header && channel_.poll()) {
+      worked_since_sleep_ = true;
+      header = channel_.peek();
+    }
+    // Only a runner that has asked for a share gets this step, which tp_worker_next does not have.
+    if (std::exchange(has_news_of_shares_, false)) return TP_STEP_FORGET;
     if (!header) break;
-    worked_since_sleep_ = true;
     if (take(*header)) {
       channel_.stop_listening();
       return TP_NEXT_JOB;
@@ -83,40 +116,83 @@ int32_t Session::look() {
 
 // True if the frame is a job, and now ours.
 bool Session::take(const Header& header) {
-  if (header.type == kDefine) {
+  if (header.type == Offer::kType) return take_offer(header.as<Offer>());
+  if (header.type == Define::kType) {
+    const auto define = header.as<Define>();
     const std::string_view text = channel_.payload();
-    Entry& entry = entries_[header.entry];
-    entry.path = text.substr(0, header.first);
-    if (header.flags & kNamed) entry.name = text.substr(header.first);
-    return false;
-  }
-  if (header.type == kGo) {
-    write({.type = kReady});
+    Entry& entry = entries_[define.entry];
+    entry.path = text.substr(0, define.path_size);
+    if (define.has_name) entry.name = text.substr(define.path_size);
+  } else if (header.type == Go::kType) {
+    write(Header::of(Ready()));
     channel_.flush();
-    return false;
   }
-  if (header.seat >= channel::kSeats) throw channel::Corrupt("a task has no seat");
-  if (header.seat >= jobs_.size()) jobs_.resize(header.seat + 1);
-  const bool loaded = entries_.at(header.entry).loaded;
+  return false;
+}
+
+bool Session::take_offer(const Offer& offer) {
+  if (offer.seat >= channel::kSeats) throw channel::Corrupt("a task has no seat");
+  if (offer.seat >= jobs_.size()) jobs_.resize(offer.seat + 1);
+  Entry& entry = entries_.at(offer.entry);
   if (!channel_.claim()) return false;
 
-  jobs_[header.seat] = {.active = true, .flags = header.flags, .entry = header.entry};
-  ++running_;
-  claim_ = {header.seat, header.entry, 0, header.format, {}};
-  if (header.type == kPreload) claim_.flags |= TP_JOB_LOAD_ONLY;
-  if (header.flags & kStreams) claim_.flags |= TP_JOB_STREAM;
-  if (!loaded) claim_.flags |= TP_JOB_FIRST;
+  const Nanos now = os::now();
+  start(offer, entry, now);
   try {
     claim_.argument = channel_.payload();
   } catch (const Error& error) {
-    return end(header.seat, error.status, TP_FORMAT_MSGPACK, failure(error).data), false;
+    end(offer.seat, failure(error));
+    return false;
   }
-  if (loaded) start_clock(header.seat);
-  return holds_argument_ = true;
+  argument_holder_ = offer.seat;
+  if (!(offer.flags & Offer::kBatch)) return true;
+
+  batch_.list = claim_.argument;
+  release_argument();
+  batch_.offer = offer;
+  batch_.entry = &entry;
+  batch_.rest = batch_.list;
+  batch_.taken = 1;
+  batch_.flushed_at = now;
+  const batch::Item first = batch::take(batch_.rest);
+  claim_.format = first.format;
+  claim_.argument = first.bytes;
+  return true;
+}
+
+bool Session::take_next_item() {
+  const Offer& offer = batch_.offer;
+  auto& claims = seat(offer.seat).items;
+  channel::ItemClaims seen = claims.load(memory_order_relaxed);
+  const auto next = static_cast<uint16_t>(batch_.taken + 1);
+  do {
+    if (seen.serial != offer.serial || seen.limit < next) {
+      batch_.rest = {};  // the pool has taken the others back
+      channel_.flush();
+      return false;
+    }
+  } while (!claims.compare_exchange_weak(seen, {seen.serial, seen.limit, next}));
+  batch_.taken = next;
+  // For statistics, an item starts when the last one ended. That spares a look at the clock.
+  start(offer, *batch_.entry, offer.flags & Offer::kTimed ? os::now() : batch_.last_end);
+  const batch::Item item = batch::take(batch_.rest);
+  claim_.format = item.format;
+  claim_.argument = item.bytes;
+  return true;
+}
+
+void Session::start(const Offer& offer, const Entry& entry, Nanos now) {
+  jobs_[offer.seat] = {.active = true, .flags = offer.flags, .entry = offer.entry};
+  ++running_;
+  claim_ = {offer.seat, offer.entry, 0, offer.format, {}};
+  if (offer.flags & Offer::kLoadOnly) claim_.flags |= TP_JOB_LOAD_ONLY | TP_JOB_FIRST;
+  if (offer.flags & Offer::kStreams) claim_.flags |= TP_JOB_STREAM;
+  if (entry.loaded) return start_clock(offer.seat, now);
+  claim_.flags |= TP_JOB_FIRST;
 }
 
 void Session::release_argument() {
-  if (std::exchange(holds_argument_, false)) channel_.consume();
+  if (std::exchange(argument_holder_, std::nullopt)) channel_.consume();
 }
 
 const Session::Entry* Session::entry(int32_t number) {
@@ -126,15 +202,15 @@ const Session::Entry* Session::entry(int32_t number) {
 }
 
 Session::Running* Session::running(int32_t job) {
-  return job >= 0 && job < std::ssize(jobs_) && jobs_[job].active ? &jobs_[job] : nullptr;
+  if (forked() || job < 0 || job >= std::ssize(jobs_)) return nullptr;
+  return jobs_[job].active ? &jobs_[job] : nullptr;
 }
 
 // The pool is not woken for this: it looks when the task could first be overdue.
-void Session::start_clock(uint32_t job) {
-  const Nanos now = jobs_[job].began = os::now();
-  if (jobs_[job].flags & kTimed) {
-    write({.type = kStarted, .seat = job, .first = static_cast<uint64_t>(now.count())});
-  }
+void Session::start_clock(uint32_t job, Nanos now) {
+  jobs_[job].began = now;
+  if (jobs_[job].flags & Offer::kTimed)
+    seat(job).began.store(now.count(), std::memory_order_release);
 }
 
 void Session::begin(int32_t job) {
@@ -142,117 +218,27 @@ void Session::begin(int32_t job) {
   const Running* state = running(job);
   if (!state || state->began != 0ns) return;
   entries_.at(state->entry).loaded = true;
-  start_clock(job);
+  start_clock(job, os::now());
 }
 
-bool Session::cancelled(int32_t job) const {
-  return job >= 0 && job < static_cast<int32_t>(channel::kSeats) &&
-         channel_.shared().seats[job].stop.load(std::memory_order_relaxed) != 0;
+bool Session::cancelled(int32_t job) {
+  if (forked() || job < 0 || job >= static_cast<int32_t>(channel::kSeats)) return false;
+  return seat(job).stop.load(memory_order_relaxed) != 0;
 }
 
-tp_status Session::wait_room(int32_t job, int64_t timeout_ms) {
-  tp_status status = TP_PENDING;
-  const auto decided = [&] {
-    const std::lock_guard lock(mutex_);
-    const Running* state = running(job);
-    if (!state || hung_up_ || cancelled(job)) return status = TP_CANCELLED, true;
-    const uint32_t acked = channel_.shared().seats[job].acked.load(std::memory_order_relaxed);
-    if (state->items - acked < kStreamWindow) status = TP_OK;
-    return status == TP_OK;
-  };
-  if (decided() || timeout_ms == 0 || spinner_.spin(decided)) return status;
-  const Nanos deadline = after(os::now(), from_timeout_ms(timeout_ms));
-  for (;;) {
-    channel_.listen(channel::kNotices);
-    if (decided() || !os::wait_readable(socket(), deadline)) return status;
-    if (!os::silence(socket())) return TP_CANCELLED;
-  }
-}
-
-// The pool's thread empties the ring even while the host is busy, so the wait is short. It does
-// not read the socket, whose rings may be for another thread.
-void Session::write(const Header& header, std::string_view payload) {
-  for (Nanos pause = 10us; !hung_up_ && !channel_.write(header, payload);
-       pause = std::min(2 * pause, Nanos(1ms))) {
-    channel_.flush();
-    if (pause == 20us) os::ring(socket());
-    hung_up_ = os::wait_hang_up(socket(), pause);
-  }
-}
-
-void Session::write_value(Header header, const char* name, int32_t format, std::string_view data) {
-  if (format < 0 || format > UINT8_MAX)
-    throw Error(TP_BAD_VALUE, "unknown format " + std::to_string(format));
-  const int64_t limit =
-      header.status == TP_OK ? value_limit_ : std::max(value_limit_, kErrorAllowance);
-  require_size(name, data.size(), limit);
-  if (format == TP_FORMAT_JSON)
-    return write_value(header, name, TP_FORMAT_MSGPACK, json_to_msgpack(data, name));
-  header.format = static_cast<uint8_t>(format);
-  write(header, data);
-}
-
-void Session::send(int32_t job, int32_t type, int32_t format, std::string_view data) {
+std::shared_ptr<Segment> Session::share(uint64_t id) {
   const std::lock_guard lock(mutex_);
-  Running* state = running(job);
-  const auto seat = static_cast<uint32_t>(job);
-  if (!state) throw Error(TP_INVALID, "the task has finished");
-  if (type == TP_EVENT_PROGRESS) {
-    if (state->flags & kReports)
-      write_value({.type = kProgress, .seat = seat}, "progress", format, data);
-  } else if (type != TP_EVENT_ITEM || !(state->flags & kStreams)) {
-    throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
-  } else if (state->items - channel_.shared().seats[seat].acked.load() >= kStreamWindow) {
-    throw Error(TP_INVALID, "the stream has no room; call tp_job_wait_room first");
-  } else {
-    write_value({.type = kItem, .seat = seat}, "item", format, data);
-    ++state->items;
-  }
-  channel_.flush();
+  std::shared_ptr<Segment> segment = channel_.segment(id);
+  if (segment) open_shares_.insert(id);
+  return segment;
 }
 
-void Session::finish(int32_t job, tp_status status, int32_t format, std::string_view data) {
-  fflush(stdout);
+uint64_t Session::forgotten_share() {
   const std::lock_guard lock(mutex_);
-  const Running* state = running(job);
-  if (!state) return;
-  if (status != TP_LOAD_FAILED) return end(job, status, format, data);
-  const std::string record =
-      format == TP_FORMAT_JSON ? json_to_msgpack(data, "error") : std::string(data);
-  const std::string message = "cannot load " + entries_.at(state->entry).path + ": " +
-                              summary(read_error_record(status, record));
-  end(job, status, TP_FORMAT_MSGPACK, failure(status, message, {.cause = record}).data);
-}
-
-void Session::end(uint32_t job, tp_status status, int32_t format, std::string_view data) {
-  Running& state = jobs_[job];
-  const Nanos now = os::now();
-  const bool is_task = job != kPreloadSeat;
-  spent_ |= is_task && gauge_ && gauge_->resident_bytes() > retire_memory_;
-  Header header{.type = is_task ? kResult : kLoaded,
-                .status = static_cast<uint8_t>(is_result_status(status) ? status : TP_SCRIPT_ERROR),
-                .flags = static_cast<uint8_t>(spent_ ? kRetiring : 0),
-                .seat = job,
-                .first = static_cast<uint64_t>((state.began == 0ns ? now : state.began).count()),
-                .second = static_cast<uint64_t>(now.count())};
-  try {
-    write_value(header, status == TP_OK ? "result" : "the script's error", format, data);
-  } catch (const std::exception&) {
-    const Outcome outcome = failure(current_error());
-    header.status = static_cast<uint8_t>(outcome.status);
-    write(header, outcome.data);
-  }
-  // Only now, since the result may be the argument itself.
-  if (claim_.job == job) release_argument();
-  state.active = false;
-  --running_;
-  worked_since_sleep_ = true;
-  channel_.flush();
-}
-
-void Session::last_words(std::string_view record) {
-  const std::lock_guard lock(mutex_);
-  if (std::ssize(record) <= kErrorAllowance) write({.type = kLastWords}, record);
+  if (forgotten_shares_.empty()) return 0;
+  const uint64_t id = forgotten_shares_.back();
+  forgotten_shares_.pop_back();
+  return id;
 }
 
 }  // namespace polypool::worker

@@ -1,95 +1,107 @@
-// A worker's end of its channel: what stands behind polypool_worker.h.
+// A worker's end of its channel.
+//
+// session.cpp  taking jobs
+// answers.cpp  what goes back
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "channel/channel.hpp"
 #include "channel/spinner.hpp"
+#include "worker/desk.hpp"
 #include "worker/protocol.hpp"
 
 namespace polypool::worker {
 
 // What a worker needs to join its pool.
 struct Invitation {
-  os::Fd memory;
-  os::Fd socket;
+  channel::Ends ends;
   os::Fd bell;
 };
 
-class Session {
+class Session final : public Desk {
  public:
-  struct Entry {
-    std::string path;
-    std::optional<std::string> name;
-    bool loaded = false;
-  };
-
-  struct Claim {
-    uint32_t job = 0;
-    uint32_t entry = 0;
-    uint8_t flags = 0;
-    uint8_t format = 0;
-    std::string_view argument;
-  };
-
   explicit Session(Invitation invitation);
 
-  const std::string& config() const { return config_; }
-  int64_t value_limit() const { return value_limit_; }
-  int32_t concurrency() const { return static_cast<int32_t>(concurrency_); }
-  int socket() const { return channel_.socket(); }
-
-  int32_t next(int64_t timeout_ms);
-  const Claim& claim() const { return claim_; }
-  const Entry* entry(int32_t number);
-
-  void begin(int32_t job);
-  bool cancelled(int32_t job) const;
-  tp_status wait_room(int32_t job, int64_t timeout_ms);
-  void send(int32_t job, int32_t type, int32_t format, std::string_view data);
-  void finish(int32_t job, tp_status status, int32_t format, std::string_view data);
-  void last_words(std::string_view record);
+  int32_t next(int64_t timeout_ms) override;
+  const Entry* entry(int32_t number) override;
+  void begin(int32_t job) override;
+  bool cancelled(int32_t job) override;
+  tp_status wait_room(int32_t job, int64_t timeout_ms) override;
+  std::shared_ptr<Segment> share(uint64_t id) override;
+  uint64_t forgotten_share() override;
+  int socket() const override { return channel_.socket(); }
+  void last_words(std::string_view record) override;
+  void interrupt_with(int signal) override;
 
  private:
   struct Running {
     bool active = false;
-    uint8_t flags = 0;
+    uint8_t flags = 0;  // the offer's
     uint32_t entry = 0;
-    uint32_t items = 0;
+    uint32_t items = 0;  // of a stream
     Nanos began{};
   };
 
+  // The batch whose items this worker is going through.
+  struct Batch {
+    Offer offer;
+    Entry* entry = nullptr;
+    std::string list;
+    std::string_view rest;  // empty unless there is one
+    uint16_t taken = 0;
+    Nanos last_end{};
+    Nanos flushed_at{};
+  };
+
+  // session.cpp
   int32_t look();
-  bool take(const channel::Header& header);
   int32_t listen_and_look();
+  bool heed_notices();
+  int32_t read_frames();
+  bool take(const channel::Header& header);
+  bool take_offer(const Offer& offer);
+  bool take_next_item();
+  void start(const Offer& offer, const Entry& entry, Nanos now);
   void release_argument();
   bool is_full() const { return spent_ || jobs_[kPreloadSeat].active || running_ >= concurrency_; }
+  bool can_take();
   Running* running(int32_t job);
-  void start_clock(uint32_t job);
-  void write(const channel::Header& header, std::string_view payload = {});
-  void write_value(channel::Header header, const char* name, int32_t format, std::string_view data);
-  void end(uint32_t job, tp_status status, int32_t format, std::string_view data);
+  void start_clock(uint32_t job, Nanos now);
+  channel::Seat& seat(uint32_t job) const { return channel_.shared().seats[job]; }
+  // In a child that a task forked, the channel is not even mapped.
+  bool forked() const { return generation_ != os::fork_generation(); }
 
+  // answers.cpp
+  bool wants(int32_t job, bool is_item) override;
+  void deliver_message(int32_t job, bool is_item, Outcome message) override;
+  void deliver_result(int32_t job, Outcome result) override;
+  std::string script_of(int32_t job) override;
+  tp_status room_for_item(int32_t job);
+  void end(uint32_t job, const Outcome& result);
+  void write(const channel::Header& header, const Payload& payload = {});
+  void give_back_memory();
+
+  const uint32_t generation_ = os::fork_generation();
   os::Fd bell_;
   channel::Channel channel_;
-  std::string config_;
-  uint32_t concurrency_ = 1;
-  int64_t value_limit_ = 0;
   int64_t retire_memory_ = 0;
   std::optional<os::MemoryGauge> gauge_;
-
-  // The job-taking thread's.
-  channel::Spinner spinner_;
-  Claim claim_;
+  channel::Spinner spinner_;  // the job-taking thread's
 
   std::mutex mutex_;  // for the channel and all below
   std::unordered_map<uint32_t, Entry> entries_;
   std::vector<Running> jobs_{1};
+  Batch batch_;
   uint32_t running_ = 0;
   uint32_t seen_notices_ = 0;
-  bool holds_argument_ = false;
+  uint32_t seen_roll_call_ = 0;
+  std::unordered_set<uint64_t> open_shares_;
+  std::vector<uint64_t> forgotten_shares_;
+  bool has_news_of_shares_ = false;
+  std::optional<uint32_t> argument_holder_;  // the job whose frame is not consumed yet
   bool worked_since_sleep_ = false;
   bool spent_ = false;
   bool hung_up_ = false;

@@ -47,7 +47,7 @@ TEST_POOLS(a_malformed_error_record_still_gives_an_error) {
   tp_destroy(pool);
 }
 
-enum { MAGIC = 0x6c6f6f70, VERSION = 1, MEMORY_SIZE = 4 << 20 };
+enum { MAGIC = 0x6c6f6f70, VERSION = 2, MEMORY_SIZE = 4 << 20 };
 
 // Memory for a channel: its version, and then only `byte`.
 static int memory(size_t size, bool sealed, int byte) {
@@ -86,14 +86,15 @@ TEST_EACH(a_server_drops_a_client_that_breaks_the_protocol, "shared") {
   tp_pool* pool = create("");
   tp_task* bystander = occupy(pool);
   const int descriptors = count_entries(text("/proc/%d/fd", server));
-  expect_hang_up(0xdeadbeef, VERSION, 8, memory(MEMORY_SIZE, true, 0), 2);
-  expect_hang_up(MAGIC, VERSION + 1, 8, memory(MEMORY_SIZE, true, 0), 2);
-  expect_hang_up(MAGIC, VERSION, 3, memory(MEMORY_SIZE, true, 0), 2);
+  expect_hang_up(0xdeadbeef, VERSION, 8, memory(MEMORY_SIZE, true, 0), 3);
+  expect_hang_up(MAGIC, VERSION + 1, 8, memory(MEMORY_SIZE, true, 0), 3);
+  expect_hang_up(MAGIC, VERSION, 3, memory(MEMORY_SIZE, true, 0), 3);
   expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, true, 0), 0);
   expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, true, 0), 1);
-  expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, false, 0), 2);
-  expect_hang_up(MAGIC, VERSION, 8, memory(4096, true, 0), 2);
-  expect_hang_up(MAGIC, VERSION, 8, open("/dev/null", O_RDWR), 2);
+  expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, true, 0), 2);
+  expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, false, 0), 3);
+  expect_hang_up(MAGIC, VERSION, 8, memory(4096, true, 0), 3);
+  expect_hang_up(MAGIC, VERSION, 8, open("/dev/null", O_RDWR), 3);
   expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, true, 0xff), 4);
   open_gate();
   expect_result(bystander, "0");

@@ -6,6 +6,8 @@
 #include <random>
 
 #include "os/socket.hpp"
+#include "os/system.hpp"
+#include "payload/heap.hpp"
 
 namespace polypool::channel {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 struct Channels : testing::Test {
   std::optional<std::string> read() {
     if (!far.poll() || !far.peek()) return std::nullopt;
-    std::string payload(far.payload());
+    std::string payload(far.take_payload().bytes());
     far.consume();
     return payload;
   }
@@ -23,23 +25,80 @@ struct Channels : testing::Test {
   }
 
   os::Bell sockets;
-  Channel near{Channel::Side::Near, Channel::create_memory(), std::move(sockets.near)};
-  Channel far{Channel::Side::Far, os::Fd::copy_of(near.memory_fd()), std::move(sockets.far)};
+  std::pair<os::Fd, os::Fd> courier = os::create_courier();
+  os::Fd memory = Channel::create_memory();
+  Channel near{Channel::Side::Near,
+               {os::Fd::copy_of(memory.get()), std::move(sockets.near), std::move(courier.first)},
+               -1,
+               nullptr};
+  Channel far{Channel::Side::Far,
+              {std::move(memory), std::move(sockets.far), std::move(courier.second)},
+              -1,
+              nullptr};
+  std::shared_ptr<Heap> heap = std::make_shared<Heap>(nullptr);
+  uint64_t loan = 0;
 };
 
 TEST_F(Channels, CarryPayloadsOfAnySizeInOrderAcrossWraps) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::deque<std::string> sent;
   for (int step = 0; step < 20'000; ++step) {
-    const std::string payload(random() % (random() % 20 == 0 ? 2 * kMaxInline : 300),
+    const std::string payload(random() % (random() % 20 == 0 ? 2 * kSmallPayload : 300),
                               static_cast<char>(step));
-    if (random() % 3 != 0 && near.write({.type = 1}, payload)) {
+    if (random() % 3 != 0 && near.write({.type = 1}, heap->copy(payload), &loan)) {
       sent.push_back(payload);
     } else if (!sent.empty()) {
       ASSERT_EQ(read(), sent.front());
       sent.pop_front();
     }
   }
+}
+
+TEST_F(Channels, LendABlockUntilItsReaderLetsGo) {
+  const auto send = [&](char letter) {
+    const Payload payload = heap->copy(std::string(1 << 20, letter));
+    EXPECT_TRUE(near.write({.type = 1}, payload, &loan) && far.poll() && far.peek());
+    return payload.bytes().data();
+  };
+  const char* first_place = send('a');
+  Payload borrowed = far.take_payload();
+  far.consume();
+  EXPECT_NE(send('b'), first_place);
+  far.consume();
+  heap->trim(os::now() + 1h);
+  EXPECT_EQ(borrowed.bytes(), std::string(1 << 20, 'a'));
+  borrowed = {};
+  EXPECT_EQ(send('c'), first_place);
+}
+
+TEST_F(Channels, NeverReuseABlockWhoseBorrowerIsLost) {
+  Payload payload = heap->copy(std::string(1 << 20, 'a'));
+  ASSERT_TRUE(near.write({.type = 1}, payload, &loan) && far.poll() && far.peek());
+  const Payload borrowed = far.take_payload();
+  payload.block()->place.end_loan(loan, Place::kLostLoan);
+  payload = {};
+  for (int round = 0; round < 20; ++round) heap->copy(std::string(1 << 20, 'b'));
+  heap->trim(os::now() + 1h);
+  EXPECT_FALSE(heap->holds_memory());
+  EXPECT_EQ(borrowed.bytes(), std::string(1 << 20, 'a'));
+}
+
+TEST_F(Channels, TellTheReaderOfASegmentThatHasGone) {
+  Payload payload = heap->copy(std::string(1 << 20, 'a'));
+  const uint64_t id = payload.block()->place.segment->id();
+  ASSERT_TRUE(near.write({.type = 1}, payload, &loan));
+  payload = {};
+  ASSERT_TRUE(read() && far.segment(id));
+  heap->trim(os::now() + 1h);
+  ASSERT_TRUE(near.tell_gone_segments());
+  EXPECT_FALSE(read() || far.segment(id));
+}
+
+TEST_F(Channels, RefuseAReferenceBeyondItsSegment) {
+  Payload payload = heap->copy(std::string(1 << 20, 'a'));
+  payload.block()->size = size_t{1} << 30;
+  ASSERT_TRUE(near.write({.type = 1}, payload, &loan));
+  EXPECT_THROW(read(), Corrupt);
 }
 
 TEST_F(Channels, GiveAFrameToTheReaderOrBackToTheWriterNeverBoth) {
@@ -54,7 +113,10 @@ TEST_F(Channels, GiveAFrameToTheReaderOrBackToTheWriterNeverBoth) {
 }
 
 TEST_F(Channels, WakeOnlyASleeperAndOnlyOnce) {
-  const auto send = [&] { near.write({.type = 1}), near.flush(); };
+  const auto send = [&] {
+    near.write({.type = 1});
+    near.flush();
+  };
   send();
   EXPECT_FALSE(was_rung());
   far.listen(kFrames);

@@ -24,6 +24,8 @@ struct FakeTask : Task {
   bool asked_to_stop = false;
   bool released = false;
   Worker* ran_on = nullptr;
+  Nanos began = kNever;
+  int first_item = 0;  // its first unfinished one, in World::item_runs
 
   bool accepted() const {
     return admission == Admission::Queued || admission == Admission::Waiting;
@@ -32,20 +34,30 @@ struct FakeTask : Task {
 
 struct FakeWorker : Worker {
   bool gone = false;
+  bool stuck = false;       // it does nothing until it is killed
+  bool loop_turns = false;  // it answers a roll call even while tasks run
+  bool was_called = false;
+  int interrupts = 0;
+  size_t room = SIZE_MAX;  // offers that its channel takes until the worker next acts
 };
 
 class World : public Driver {
  public:
   // Options as a user gives them, on a machine with two CPUs.
   explicit World(std::string_view json)
-      : sizing(options::read_pool_options(json, 2).sizing), scheduler(sizing.limits, *this) {
+      : sizing(options::read_pool_options(json, 2).sizing), scheduler(sizing.limits, 2, *this) {
     js.concurrency = python.concurrency = sizing.concurrency;
     scheduler.set_time(now);
     scheduler.add(me);
   }
 
-  FakeTask& submit(Rules rules = {}, Client* client = nullptr, bool caller_can_run = false) {
+  FakeTask& submit(Rules rules = {}, Client* client = nullptr, bool caller_can_run = false,
+                   uint16_t items = 1) {
     FakeTask& task = tasks.emplace_back();
+    task.items = items;
+    task.first_item = static_cast<int>(item_runs.size());
+    item_runs.resize(item_runs.size() + items);
+    item_ends.resize(item_runs.size());
     task.id = static_cast<int>(tasks.size());
     task.own_rules = std::move(rules);
     if (!task.own_rules.kind) task.own_rules.kind = &js;
@@ -60,10 +72,28 @@ class World : public Driver {
     for (int i = 0; i < count; ++i) submit(rules, client);
   }
 
-  void finish(FakeTask& task) {
+  FakeTask& submit_batch(uint16_t items, Rules rules = {}, Client* client = nullptr) {
+    return submit(std::move(rules), client, false, items);
+  }
+
+  // Of a batch, only the running item.
+  void finish(FakeTask& task, Nanos run_time = 1ms) {
     ASSERT_TRUE(task.running) << "task " << task.id;
     task.running = false;
-    scheduler.finished(task, success());
+    task.began = kNever;
+    scheduler.measured(*task.rules->kind, run_time);
+    if (task.items == 1) {
+      scheduler.finished(task, success());
+    } else {
+      ++item_ends[task.first_item++];
+      task.on_offer = true;
+      scheduler.progressed(task, 1);
+    }
+    settle();
+  }
+
+  void set_paused(FakeTask& stream, bool paused) {
+    scheduler.set_paused(stream, paused);
     settle();
   }
 
@@ -103,8 +133,22 @@ class World : public Driver {
   // One step of a worker's own: it gets ready, claims a task, or exits as it was told to.
   bool act(FakeWorker& worker) {
     if (worker.gone) return false;
-    if (!worker.alive()) return bury(worker, false), true;
-    if (worker.state == Worker::State::Starting) return scheduler.ready(worker), true;
+    if (!worker.alive()) {
+      bury(worker, worker.stuck);
+      return true;
+    }
+    if (worker.stuck) return false;
+    if (worker.state == Worker::State::Starting) {
+      scheduler.ready(worker);
+      return true;
+    }
+    const bool is_free =
+        worker.loop_turns || worker.tasks.empty() || !own(worker.tasks.front()).running;
+    if (is_free && std::exchange(worker.was_called, false)) {
+      scheduler.answered(worker);
+      return true;
+    }
+    if (is_free && std::exchange(worker.room, SIZE_MAX) == 0) return true;
     size_t busy = 0;
     for (Task& each : worker.tasks) {
       auto& task = static_cast<FakeTask&>(each);
@@ -115,7 +159,8 @@ class World : public Driver {
       task.ran_on = &worker;
       ++task.runs;
       start_order.push_back(task.id);
-      if (task.rules->timeout != kNever) scheduler.started(task, now);
+      ++item_runs[task.first_item];
+      task.began = now;
       return true;
     }
     return false;
@@ -140,6 +185,7 @@ class World : public Driver {
   std::deque<FakeTask> tasks;
   std::deque<FakeWorker> workers;  // all that ever started
   std::vector<int> start_order;
+  std::vector<int> item_runs, item_ends;
   Nanos now = 1h;
   bool by_hand = false;
   int kills = 0;
@@ -150,21 +196,42 @@ class World : public Driver {
 
   void bury(Worker& worker, bool by_chance) {
     static_cast<FakeWorker&>(worker).gone = true;
-    for (Task& task : worker.tasks) task.claimed |= std::exchange(own(task).running, false);
+    for (Task& task : worker.tasks) {
+      own(task).running = false;
+      own(task).began = kNever;
+    }
     scheduler.exited(worker, {failure(TP_WORKER_DIED, ""), by_chance});
   }
 
   Worker& start(Kind& /*kind*/) override { return workers.emplace_back(); }
-  bool offer(Worker& /*worker*/, Task& task) override { return own(task).on_offer = true; }
+  bool offer(Worker& worker, Task& task) override {
+    size_t& room = static_cast<FakeWorker&>(worker).room;
+    if (room == 0) return false;
+    --room;
+    return own(task).on_offer = true;
+  }
   bool take_back(Worker& /*worker*/, Task& task) override {
     return std::exchange(own(task).on_offer, false);
   }
+  bool has_claimed(Worker& /*worker*/, Task& task) override { return !own(task).on_offer; }
+  Nanos started_at(Worker& /*worker*/, Task& task) override { return own(task).began; }
+  Task* split(Task& batch, uint16_t keep) override {
+    FakeTask& rest = tasks.emplace_back();
+    rest.id = static_cast<int>(tasks.size());
+    rest.items = batch.items - keep;
+    rest.first_item = own(batch).first_item + keep;
+    return &rest;
+  }
   void ask_to_stop(Worker& /*worker*/, Task& task) override { own(task).asked_to_stop = true; }
+  void call_roll(Worker& worker) override { static_cast<FakeWorker&>(worker).was_called = true; }
+  void interrupt(Worker& worker) override { ++static_cast<FakeWorker&>(worker).interrupts; }
   void retire(Worker& /*worker*/) override {}
-  void kill(Worker& /*worker*/) override { ++kills; }
+  void kill(Worker& /*worker*/, KillCause /*cause*/) override { ++kills; }
   void leave_doorway(Task& /*task*/) override {}
   void end(Task& task, Outcome outcome) override {
-    ++own(task).ends, own(task).status = outcome.status;
+    ++own(task).ends;
+    own(task).status = outcome.status;
+    for (int item = 0; item < task.items; ++item) ++item_ends[own(task).first_item + item];
   }
   void release(Task& task) override { EXPECT_FALSE(std::exchange(own(task).released, true)); }
 };

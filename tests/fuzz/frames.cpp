@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 
+#include "batch/list.hpp"
 #include "input.hpp"
 #include "local/local_pool.hpp"
 
@@ -25,13 +26,19 @@ os::Fd find_memory() {
   return {};
 }
 
+Profile profile_for(bool interleaves) {
+  const std::string options = R"({"spelling":"node","isolation":"thread","maxWorkers":1,
+      "runtimes":{"js":{"command":")" PROBE_RUNNER R"("}},"concurrency":)";
+  return {options + (interleaves ? "2}" : "1}"), {}};
+}
+
 class Game {
  public:
-  Game() {
+  explicit Game(bool interleaves) : pool_(profile_for(interleaves)) {
     inbox_.language = "js";
     pool_.enter(inbox_);
     submit(0);
-    worker_.emplace(Channel::Side::Far, find_memory(), os::Fd());
+    worker_.emplace(Channel::Side::Far, channel::Ends{find_memory(), {}, {}}, -1, nullptr);
   }
 
   void play(fuzz::Input& input) {
@@ -52,22 +59,30 @@ class Game {
     collect();
     pool_.shut_down();
     collect();
-    require(std::ranges::count(ended_, false) == 0, "every task ends");
+    require(std::ranges::count(open_, 0) == std::ssize(open_), "every task ends");
     pool_.leave(inbox_, true);
   }
 
  private:
   void submit(uint8_t choice) {
+    const bool as_batch = choice >= 128;
     choice %= kOptions.size();
     auto& script = scripts_.at(choice);
-    if (!script) script = pool_.prepare(PROBE_SCRIPT, kOptions.at(choice));
-    pool_.submit(inbox_, script, ended_.size(), TP_FORMAT_MSGPACK, kNil);
-    ended_.push_back(false);
+    if (!script) script = Brief::of(pool_.prepare(PROBE_SCRIPT, kOptions.at(choice), ""));
+    // Neither a stream nor a key comes in batches.
+    const uint16_t items = script->rules.streams || script->rules.key || !as_batch ? 0 : 3;
+    std::string argument(items == 0 ? kNil : "");
+    for (int item = 0; item < items; ++item) batch::append(argument, {TP_FORMAT_MSGPACK, kNil});
+    pool_.submit(inbox_, open_.size(), {script, argument, TP_FORMAT_MSGPACK, items},
+                 Manner::Submit);
+    open_.push_back(std::max<int>(items, 1));
   }
 
   void claim() {
     try {
-      if (worker_->poll() && worker_->peek()) worker_->claim(), worker_->consume();
+      if (!worker_->poll() || !worker_->peek()) return;
+      worker_->claim();
+      worker_->consume();
     } catch (const channel::Corrupt&) {
       collect();  // it has spoiled its own side
     }
@@ -76,27 +91,26 @@ class Game {
   void collect() {
     pool_.drain(inbox_, 0, batch_);
     for (const Event& event : batch_) {
-      if (event.type > TP_EVENT_PROGRESS) continue;
-      require(!ended_.at(event.tag), "nothing follows a task's result");
-      ended_[event.tag] = event.type == TP_EVENT_RESULT;
+      if (event.type == TP_EVENT_START_THREAD || event.type == TP_EVENT_STOP_THREAD) continue;
+      require(open_.at(event.tag) > 0, "nothing follows a task's result");
+      open_[event.tag] -= event.type == TP_EVENT_RESULT ? 1 : event.count;
     }
   }
 
   Inbox inbox_;
-  local::LocalPool pool_{Profile(R"({"spelling":"node","isolation":"thread","maxWorkers":1,
-      "concurrency":2,"runtimes":{"js":{"command":")" PROBE_RUNNER R"("}}})",
-                                 {})};
-  std::array<std::shared_ptr<const Script>, kOptions.size()> scripts_;
+  local::LocalPool pool_;
+  std::array<std::shared_ptr<const Brief>, kOptions.size()> scripts_;
   std::optional<Channel> worker_;
   std::vector<Event> batch_;
-  std::vector<bool> ended_;
+  std::vector<int> open_;  // items, by tag
 };
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  Game game;
-  for (fuzz::Input input(data, size); !input.empty();) game.play(input);
+  fuzz::Input input(data, size);
+  Game game(input.take() % 2);
+  while (!input.empty()) game.play(input);
   game.finish();
   return 0;
 }

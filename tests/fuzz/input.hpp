@@ -1,6 +1,7 @@
 // What the fuzz targets share.
 #pragma once
 
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -43,17 +44,19 @@ class Input {
   }
 
   channel::Header header() {
-    return {.type = static_cast<uint8_t>(take() % 16),
-            .format = static_cast<uint8_t>(number()),
-            .status = static_cast<uint8_t>(number()),
-            .flags = take(),
-            .entry = static_cast<uint32_t>(number()),
-            .seat = static_cast<uint32_t>(number()),
-            .first = number(),
-            .second = number()};
+    const uint8_t type = take();
+    channel::Header header{.type = static_cast<uint8_t>(type < 0xf0 ? type % 16 : type)};
+    // Fields differ in width for each kind of frame, so each pair of bytes is mostly small or zero.
+    std::array<uint16_t, sizeof header.fields / 2> fields{};
+    const uint16_t present = take<uint16_t>();
+    for (size_t index = 0; index < fields.size(); ++index) {
+      if (present >> index & 1) fields[index] = static_cast<uint16_t>(number());
+    }
+    std::memcpy(header.fields.data(), fields.data(), sizeof fields);
+    return header;
   }
 
-  // Overwrites a counter, or a word of the first frames, at either end.
+  // Overwrites a counter, a seat, or a word of the first frames, at either end.
   void scribble(channel::Layout& shared) {
     channel::End& end = shared.ends[take() % 2];
     const uint8_t place = take();
@@ -62,7 +65,10 @@ class Input {
       case 0: end.written = value; break;
       case 1: end.consumed = value; break;
       case 2: end.listens = static_cast<uint32_t>(value); break;
-      default: reinterpret_cast<std::atomic<uint64_t>*>(end.ring.data())[place - 3] = value;
+      case 3: end.announced = value; break;
+      case 4: shared.seats[1].began = static_cast<int64_t>(value); break;
+      case 5: shared.seats[1].items = std::bit_cast<channel::ItemClaims>(value); break;
+      default: reinterpret_cast<std::atomic<uint64_t>*>(end.ring.data())[place - 6] = value;
     }
   }
 

@@ -20,18 +20,20 @@ struct Server {
   Inbox inbox;
   local::LocalPool pool{Profile(R"({"max_workers":1,"max_work":3,"discard_policy":"wait"})", {}),
                         "fuzz"};
-  House house{pool, inbox, "", [this] { return pool.statistics(); }};
+  House house{pool, inbox, "", nullptr, [this] { return pool.statistics(); }};
   std::vector<Event> batch;
 };
 
 // On this PATH no interpreter is found, so the only program that can run is the probe.
 const std::string& usual_hello() {
-  static const std::string hello = pack_value(
-      Hello{R"({"grace_ms":0,"runtimes":{"probe":{"extensions":["probe"],"command":")" PROBE_RUNNER
-            R"("}}})",
-            {{"PATH", "/nonexistent"}},
-            "/",
-            {}});
+  static const std::string hello = pack_value(Introduction{
+      R"({"grace_ms":0,"runtimes":{"probe":{"extensions":["probe"],"command":")" PROBE_RUNNER
+      R"("}}})",
+      {{"PATH", "/nonexistent"}},
+      "/",
+      "",
+      022,
+      {}});
   return hello;
 }
 
@@ -40,21 +42,25 @@ void play(fuzz::Input& input, Channel& client, bool may_scribble) {
   if (move == 0 && may_scribble) return input.scribble(client.shared());
   channel::Header header = input.header();
   std::string payload(input.bytes(input.take()));
-  if (header.type == kDefine) {
+  if (header.type == Define::kType) {
     // Only the probe's echo may run, so the option "name" is left out, however it is spelled.
     if (payload.find('\\') != payload.npos || payload.find("name") != payload.npos) return;
-    if (move != 1) payload.insert(0, PROBE_SCRIPT), header.first = sizeof PROBE_SCRIPT - 1;
+    if (move != 1) payload = pack_value(Definition{PROBE_SCRIPT, payload, ""});
   }
-  if (header.type != kStop) client.write(header, payload);
+  if (header.type != Stop::kType) client.write(header, payload);
 }
 
 void converse(Server& server, fuzz::Input& input, std::string_view hello, bool may_scribble) {
   os::Bell line;
   Guest guest(server.house, 1, std::move(line.far));
-  Channel client(Channel::Side::Near, Channel::create_memory(), std::move(line.near));
-  client.write({.type = kHello}, hello);
+  auto [near_courier, far_courier] = os::create_courier();
+  const os::Fd memory = Channel::create_memory();
+  Channel client(Channel::Side::Near,
+                 {os::Fd::copy_of(memory.get()), std::move(line.near), std::move(near_courier)}, -1,
+                 nullptr);
+  client.write({.type = Hello::kType}, hello);
   os::send_parcel(client.socket(), Greeting().bytes(),
-                  std::array{client.memory_fd(), client.socket()});
+                  std::array{memory.get(), far_courier.get(), client.socket()});
   guest.read_socket();
   while (guest.serve() || !input.empty()) {
     server.pool.poll(server.inbox, false, server.batch);
@@ -76,7 +82,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the server drops that client
   }
   server.pool.drain(server.inbox, 0, server.batch);
-  fuzz::require(!server.pool.wait_for_event(server.inbox, 0ns) && server.inbox.jobs.empty(),
+  fuzz::require(!server.pool.wait_for_event(server.inbox, 0ns) && !server.inbox.has_work(),
                 "a client's tasks end when it goes");
   return 0;
 }

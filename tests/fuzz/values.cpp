@@ -33,7 +33,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
             "the JSON of a value reads as that value");
   }
   const Outcome wrapped = failure(TP_WORKER_DIED, bytes, {.cause = bytes});
-  const ErrorRecord outer = read_error_record(wrapped.status, wrapped.data);
+  const ErrorRecord outer = read_error_record(wrapped.status, wrapped.data.bytes());
   require(outer.message == valid_utf8(bytes), "no cause can hide the pool's own message");
   const ErrorRecord record = read_error_record(TP_SCRIPT_ERROR, bytes);
   require(json::parse(record.fields).is_object(), "an error's fields are a JSON object");

@@ -232,7 +232,7 @@ def test_a_directory_that_others_can_reach_is_refused(folder, tmp_path):
 def test_a_protocol_mismatch_names_both_versions(folder):
     folder.mkdir(0o700)
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(folder / "test.sock"))
+        listener.bind(str(folder / "test@2.sock"))
         listener.listen()
 
         def greet():

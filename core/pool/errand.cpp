@@ -1,0 +1,62 @@
+#include "pool/errand.hpp"
+
+#include <polypool_worker.h>
+
+#include <algorithm>
+
+namespace polypool {
+
+Errand::Errand(std::shared_ptr<Pool> pool, Inbox& inbox, uint64_t tag)
+    : Desk(pool->heap()), pool_(std::move(pool)) {
+  const Pool::Lock lock = pool_->acquire();
+  inbox.errands.remove_if([](const auto& errand) { return !errand->inbox; });
+  const auto found = std::ranges::find(inbox.errands, tag, &Job::tag);
+  if (found == inbox.errands.end())
+    throw Error(TP_INVALID, "no task with this tag waits for its caller");
+  const Script& script = (*found)->script();
+  entry_ = {script.path, script.options.name};
+  config_ = pool_->profile().config(script.language);
+  value_limit_ = pool_->sizing().max_value_size;
+  job_ = std::move(*found);
+  inbox.errands.erase(found);
+}
+
+Errand::~Errand() { Errand::deliver_result(0, Pool::cancelled()); }
+
+int32_t Errand::next(int64_t /*timeout_ms*/) {
+  if (std::exchange(taken_, true)) return finished_ ? TP_NEXT_EXIT : TP_NEXT_NOTHING;
+  claim_ = {1, 0, TP_JOB_FIRST, job_->format, job_->argument.bytes()};
+  return TP_NEXT_JOB;
+}
+
+bool Errand::cancelled(int32_t /*job*/) {
+  if (forked() || finished_) return false;
+  const Pool::Lock lock = pool_->acquire();
+  return !job_->inbox;
+}
+
+std::shared_ptr<Segment> Errand::share(uint64_t id) {
+  const Segments& shares = job_->brief->shares;
+  const auto found = std::ranges::find(shares, id, &Segment::id);
+  return found == shares.end() ? nullptr : *found;
+}
+
+bool Errand::wants(int32_t /*job*/, bool is_item) {
+  if (is_item)
+    throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
+  return !forked() && job_->script().options.progress;
+}
+
+void Errand::deliver_message(int32_t /*job*/, bool is_item, Outcome message) {
+  const Pool::Lock lock = pool_->acquire();
+  pool_->deliver_message(*job_, is_item, std::move(message));
+}
+
+void Errand::deliver_result(int32_t /*job*/, Outcome result) {
+  if (forked()) return;
+  const Pool::Lock lock = pool_->acquire();
+  finished_ = true;
+  pool_->conclude(*job_, std::move(result));
+}
+
+}  // namespace polypool

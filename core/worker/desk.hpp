@@ -1,0 +1,104 @@
+// What a runner works at: all that stands behind polypool_worker.h. Jobs come from a Session, over
+// a channel; or from an Errand, in the caller itself. The runner's sequence is here, once for both.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "payload/draft.hpp"
+#include "value/outcome.hpp"
+
+namespace polypool::worker {
+
+class Desk {
+ public:
+  struct Entry {
+    std::string path;
+    std::optional<std::string> name;
+    bool loaded = false;
+  };
+
+  struct Claim {
+    uint32_t job = 0;
+    uint32_t entry = 0;
+    uint8_t flags = 0;  // TP_JOB_
+    uint8_t format = 0;
+    std::string_view argument;
+  };
+
+  // A value as a runner gives it.
+  struct Value {
+    int32_t format;
+    std::string_view bytes;
+    Draft* draft = nullptr;  // what comes before those bytes
+  };
+
+  Desk(const Desk&) = delete;
+  virtual ~Desk() = default;
+
+  const std::string& config() const { return config_; }
+  int64_t value_limit() const { return value_limit_; }
+  int32_t concurrency() const { return static_cast<int32_t>(concurrency_); }
+  const std::shared_ptr<Heap>& heap() const { return heap_; }
+
+  // These are for the one thread that takes jobs.
+  virtual int32_t next(int64_t timeout_ms) = 0;
+  int32_t step(int64_t timeout_ms);
+  const Claim& claim() const { return claim_; }
+
+  virtual const Entry* entry(int32_t number) = 0;
+  virtual void begin(int32_t job) = 0;
+  void loaded(int32_t job);
+  virtual bool cancelled(int32_t job) = 0;
+  virtual tp_status wait_room(int32_t job, int64_t timeout_ms) = 0;
+  void send(int32_t job, int32_t type, const Value& value);
+  // A value that cannot be sent fails the job.
+  void finish(int32_t job, tp_status status, const Value& value);
+  void raise(int32_t job, const ErrorRecord& error);
+
+  virtual std::shared_ptr<Segment> share(uint64_t id) = 0;
+  virtual uint64_t forgotten_share() { return 0; }
+  virtual int socket() const { return -1; }
+  virtual void last_words(std::string_view /*record*/) {}
+  virtual void interrupt_with(int /*signal*/) {}
+
+ protected:
+  explicit Desk(std::shared_ptr<Heap> heap) : heap_(std::move(heap)) {}
+
+  // Whether anyone will get such a message. Throws if the job may not send one.
+  virtual bool wants(int32_t job, bool is_item) = 0;
+  virtual void deliver_message(int32_t job, bool is_item, Outcome message) = 0;
+  virtual void deliver_result(int32_t job, Outcome result) = 0;
+  // Empty if the job has finished.
+  virtual std::string script_of(int32_t job) = 0;
+
+  std::string config_;
+  int64_t value_limit_ = 0;
+  uint32_t concurrency_ = 1;
+  Claim claim_;
+
+ private:
+  // A job whose call waits for its entry to load.
+  struct Waiting {
+    Claim claim;
+    std::string argument;  // a small one does not last in the ring
+  };
+
+  int32_t start_loading();
+  int32_t call_loaded_job();
+  bool is_loading(int32_t job);
+  Outcome pack(const char* name, tp_status status, const Value& value);
+  Outcome load_failure(int32_t job, const Outcome& cause);
+
+  const std::shared_ptr<Heap> heap_;
+  Waiting called_;  // the job-taking thread's
+
+  std::atomic<size_t> waiting_count_{0};
+  std::mutex waiting_mutex_;  // for these two
+  std::map<uint32_t, Waiting> loading_;
+  std::deque<Waiting> loaded_;
+};
+
+}  // namespace polypool::worker
