@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "os/system.hpp"
 #include "value/json.hpp"
 #include "value/msgpack.hpp"
 
@@ -11,7 +12,13 @@ namespace {
 namespace type = msgpack::type;
 
 constexpr size_t kAlignment = 64;
-constexpr std::string_view kJsonKey = "$polypool_share";
+
+// Random, so that no data holds it by chance, even data that another process has printed.
+const std::string& json_key() {
+  static const auto* const key =
+      new std::string("$polypool_share_" + std::to_string(os::random_number()));
+  return *key;
+}
 
 // Whether it is writable, the obstacle, and the descriptions.
 template <typename Descriptions>
@@ -54,7 +61,7 @@ void rewrite(const msgpack::object& value, StringStream& out, const Replace& rep
 std::optional<uint64_t> id_in(const msgpack::object& value) {
   if (value.type != type::MAP || value.via.map.size != 1) return std::nullopt;
   const auto& [key, id] = entries(value)[0];
-  if (key.as<std::string_view>() != kJsonKey || id.type != type::POSITIVE_INTEGER)
+  if (key.as<std::string_view>() != json_key() || id.type != type::POSITIVE_INTEGER)
     return std::nullopt;
   return id.via.u64;
 }
@@ -156,12 +163,12 @@ os::Mapping Share::view(bool is_private) const {
 }
 
 std::string json_for_share(uint64_t id) {
-  return "{\"" + std::string(kJsonKey) + "\":" + std::to_string(id) + '}';
+  return "{\"" + json_key() + "\":" + std::to_string(id) + '}';
 }
 
 std::string json_with_shares_to_msgpack(std::string_view json, std::vector<uint64_t>& ids) {
   std::string plain = json_to_msgpack(json, "arg");
-  if (json.find(kJsonKey) == std::string_view::npos) return plain;
+  if (json.find(json_key()) == std::string_view::npos) return plain;
   const auto refer = [&](const msgpack::object& part) -> std::optional<std::string> {
     const auto id = id_in(part);
     if (!id) return std::nullopt;

@@ -32,7 +32,7 @@ const char* script_path(const char* extension) { return text(SCRIPTS "tasks.%s",
 
 const char* pool_options(const char* members) {
   return object(text("'runtimes':{'probe':{'command':'" PROBE_RUNNER
-                     "','extensions':['probe']}}%s%s",
+                     "','extensions':['probe']},'steps':{'command':'" STEP_RUNNER "'}}%s%s",
                      *members ? "," : "", members));
 }
 

@@ -46,6 +46,8 @@ const char* object(const char* members);
 #define PROBE "probe"
 const char* script_path(const char* extension);
 const char* pool_options(const char* members);
+// The option that runs PROBE's file on programs/step_runner.c.
+#define STEPS "'language':'steps'"
 tp_pool* create(const char* members);
 tp_task* submit(tp_pool* pool, const char* script, const char* name, const char* arg);
 tp_task* submit_with(tp_pool* pool, const char* script, const char* members, const char* arg);

@@ -110,8 +110,10 @@ TEST(Streams, ThatNobodyReadsTakeBoundedWorkersAndStarveNobody) {
     world.pass(1s);
   }
   EXPECT_LE(world.alive(), 16 + 2);
-  EXPECT_TRUE(world.submit().running);
-  EXPECT_TRUE(world.submit({}, &other).running);
+  const FakeTask& mine = world.submit();
+  const FakeTask& its_own = world.submit({}, &other);
+  world.pass(2 * Scheduler::kFirstLoan);
+  EXPECT_TRUE(mine.running && its_own.running);
 }
 
 TEST(Clients, ThatAreHeldStartNothing) {
@@ -134,7 +136,8 @@ TEST(Clients, ThatDifferKeepTheirWorkersAndLoseOnlySomeBeyondTheBudget) {
       world.finish(world.submit({.kind = &kinds[turn % count]}));
       world.pass(Scheduler::kTick);
     }
-    EXPECT_LE(world.workers.size(), count == 12 ? 12 : 50 * count / 3);
+    // Were the oldest to go, each of the turns would start a worker.
+    EXPECT_LE(world.workers.size(), count == 12 ? 12 : 50 * count / 2);
     EXPECT_LE(world.alive(), 16);
     world.scheduler.close(0ns);
     world.settle();

@@ -1,5 +1,5 @@
-// A runtime in C, on polypool_worker.h alone. It starts in a millisecond, runs under the
-// sanitizers, and can misbehave on request. The option `name` picks a function.
+// A runtime in C, on release 0.1's polypool_worker.h alone. It starts in a millisecond, runs under
+// the sanitizers, and can misbehave on request. The option `name` picks a function.
 #include <fcntl.h>
 #include <poll.h>
 #include <polypool_worker.h>
@@ -44,6 +44,18 @@ static void gate(long value) { wait_at_gate(1), answer(value); }
 static void stubborn(long value) { wait_at_gate(0), answer(value); }
 
 static void die(long signal) { raise((int)signal); }
+
+// For the items of a map. It notes its number in the file "ran", and gives it back. Those of
+// -1, -2 and -3 crash, hang and wait at the gate.
+static void item(long number) {
+  static int ran = -1;
+  if (ran < 0) ran = open("ran", O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (write(ran, &number, sizeof number) < 0) abort();
+  if (number == -1) raise(SIGKILL);
+  if (number == -2) pause();
+  if (number == -3) wait_at_gate(1);
+  answer(number);
+}
 
 static void count(long items) {
   char text[32];
@@ -115,7 +127,7 @@ static const struct {
     FUNCTION(stubborn),       FUNCTION(die),         FUNCTION(count),
     FUNCTION(config),         FUNCTION(fail),        FUNCTION(confess),
     FUNCTION(scribble),       FUNCTION(inheritable), FUNCTION(blocked_or_ignored),
-    FUNCTION(output_is_null),
+    FUNCTION(output_is_null), FUNCTION(item),
 };
 
 static long integer_argument(void) {
