@@ -6,6 +6,8 @@ endif()
 
 set(home lib/polypool/python)
 swig_module(python_module -python -noproxy -threads)
+target_sources(python_module PRIVATE client.cpp memory.cpp plain.cpp runner.cpp witness.cpp)
+add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/native.cpp APPEND DEPENDS native.hpp)
 target_include_directories(python_module SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
 target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030b0000)
 set_target_properties(python_module PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so)

@@ -1,7 +1,8 @@
 %module _native
 
 %{
-#include "values.hpp"
+#include "native.hpp"
+#include "objects.hpp"
 %}
 
 %include <stdint.i>
@@ -18,13 +19,22 @@
   $2 = buffer.bytes().size();
 }
 
-// As bytes, since a file's name need not be UTF-8.
-%typemap(in) const char *path, const char *interpreter {
-  if (!($1 = PyBytes_AsString($input))) SWIG_fail;
+%typemap(in) (const void *key, uint64_t key_size) (polypool::python::Buffer buffer) {
+  if ($input != Py_None && !buffer.borrow($input)) SWIG_fail;
+  $1 = const_cast<char *>(buffer.bytes().data());
+  $2 = buffer.bytes().size();
+}
+
+// As Python's own functions take a file's name, which need not be UTF-8.
+%typemap(in) const char *path (polypool::python::Owned name), const char *interpreter (polypool::python::Owned name) {
+  PyObject *bytes = nullptr;
+  if (!PyUnicode_FSConverter($input, &bytes)) SWIG_fail;
+  name.reset(bytes);
+  $1 = PyBytes_AsString(bytes);
 }
 %typemap(freearg) const char *path, const char *interpreter "";
 
-// Only calls that can wait release the GIL.
+// Only calls that can wait, or copy much, release the GIL. Their caller holds the handle's owner.
 %nothread;
 %thread tp_create;
 %thread tp_global;
@@ -35,16 +45,10 @@
 %thread tp_queue_wait_room;
 %thread tp_queue_cancel;
 %thread tp_queue_started;
-%thread tp_queue_drain;
-%thread tp_worker_next;
+%thread tp_share_add;
+%thread tp_worker_step;
 %thread tp_job_wait_room;
 %thread tp_worker_print;
 
 %include "polypool.i"
-
-namespace polypool::python {
-PyObject *pack(PyObject *value, PyObject *convert, int64_t limit);
-PyObject *unpack(PyObject *data, PyObject *revive);
-PyObject *copy(PyObject *data);
-int survey(PyObject *value);
-}
+%include "native.hpp"

@@ -3,10 +3,15 @@
 import os
 import sys
 
-if __name__ == "__main__":
+IS_POLYPOOL_RUNNER = True
+
+if __name__ in ("__main__", "__polypool_child__"):
     home = os.path.dirname(os.path.realpath(__file__))
     sys.path.insert(0, home)
-    from polypool._worker import main
+    from polypool._runner import children, worker
 
     sys.path[:] = [entry for entry in sys.path if entry != home]
-    main()
+    if __name__ == "__main__":
+        worker.main()
+    else:
+        children.inherit(*globals()["inheritance"])

@@ -1,10 +1,7 @@
-#include "values.hpp"
-
-#include <sys/mman.h>
-
-#include <memory>
+#include <list>
 
 #include "codec.hpp"
+#include "simple.hpp"
 
 namespace polypool::python {
 namespace {
@@ -12,18 +9,12 @@ namespace {
 using codec::Unfit;
 namespace type = msgpack::type;
 
-using Owned = std::unique_ptr<PyObject, decltype([](PyObject* object) { Py_DecRef(object); })>;
-
 // Python has an exception that must pass, such as KeyboardInterrupt.
 struct Raised {};
 
 [[noreturn]] void throw_current() {
   if (!PyErr_ExceptionMatches(PyExc_Exception)) throw Raised();
-  PyObject *kind = nullptr, *error = nullptr, *trace = nullptr;
-  PyErr_Fetch(&kind, &error, &trace);
-  PyErr_NormalizeException(&kind, &error, &trace);
-  const std::array<Owned, 3> owned{Owned(kind), Owned(error), Owned(trace)};
-  const Owned text(PyObject_Str(error));
+  const Owned text(PyObject_Str(take_exception().get()));
   const char* why = text ? PyUnicode_AsUTF8AndSize(text.get(), nullptr) : nullptr;
   PyErr_Clear();
   throw Unfit{why && *why ? why : "it cannot be converted"};
@@ -55,11 +46,14 @@ std::string_view text_of(PyObject* value) {
   return {text, static_cast<size_t>(size)};
 }
 
+// Without `convert`, it takes only simple values.
 class Packer {
  public:
-  Packer(PyObject* convert, int64_t limit) : convert_(convert), out_(limit) {}
+  Packer(PyObject* convert, int64_t limit, bool convert_bytes)
+      : convert_(convert), convert_bytes_(convert_bytes), out_(limit) {}
 
-  const std::string& bytes() const { return out_.bytes(); }
+  bool has_borrowed() const { return !borrowed_.empty(); }
+  const codec::Writer& out() const { return out_; }
 
   void pack(PyObject* value) {
     if (value == Py_None) {
@@ -69,32 +63,59 @@ class Packer {
     } else if (PyLong_Check(value)) {
       pack_integer(value);
     } else if (PyUnicode_Check(value)) {
-      out_.pack_text(text_of(value));
+      out_.pack_str(text_of(value).size());
+      write(value);
     } else if (PyFloat_Check(value)) {
       out_.pack_real(PyFloat_AsDouble(value));
     } else if (PyDict_Check(value) || PyList_Check(value) || PyTuple_Check(value)) {
-      const auto pack_parts = [&] { PyDict_Check(value) ? pack_map(value) : pack_array(value); };
-      if (out_.pack_container(value, pack_parts)) noted_.emplace_back(Py_NewRef(value));
-    } else if (Buffer buffer;
-               (PyBytes_Check(value) || PyByteArray_Check(value)) && buffer.borrow(value)) {
-      out_.pack_bytes(buffer.bytes());
+      pack_container(value);
+    } else if (!convert_bytes_ && (PyBytes_Check(value) || PyByteArray_Check(value))) {
+      pack_bytes(value);
     } else {
-      const Owned converted = made(PyObject_CallFunctionObjArgs(convert_, value, nullptr));
-      PyTuple_Check(converted.get()) ? pack_extension(converted.get()) : pack(converted.get());
+      pack_converted(value);
     }
   }
 
  private:
+  static size_t size_of(PyObject* data) {
+    Buffer buffer;
+    if (!buffer.borrow(data)) throw_current();
+    return buffer.bytes().size();
+  }
+
+  void write(PyObject* data) {
+    Buffer buffer;
+    if (!buffer.borrow(data)) throw_current();
+    if (out_.write_or_borrow(buffer.bytes())) borrowed_.emplace_back().borrow(data);
+  }
+
+  void pack_bytes(PyObject* value) {
+    out_.pack_bin(size_of(value));
+    write(value);
+  }
+
   void pack_integer(PyObject* value) {
     int overflow = 0;
     const int64_t small = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (overflow == 0) return void(out_.pack_int64(small));
+    if (overflow == 0) {
+      out_.pack_int64(small);
+      return;
+    }
     const uint64_t large = PyLong_AsUnsignedLongLong(value);
     if (PyErr_Occurred()) {
       PyErr_Clear();
       throw Unfit{"the integer does not fit in 64 bits"};
     }
     out_.pack_uint64(large);
+  }
+
+  void pack_container(PyObject* value) {
+    const bool is_exact =
+        PyDict_CheckExact(value) || PyList_CheckExact(value) || PyTuple_CheckExact(value);
+    if (!convert_ && !is_exact) throw Unfit{"it is not simple"};
+    const auto pack_parts = PyDict_Check(value) ? &Packer::pack_map : &Packer::pack_array;
+    if (out_.pack_container(value, [&] { (this->*pack_parts)(value); }))
+      noted_.push_back(hold(value));
   }
 
   // Containers are copied first: `convert` runs Python code, which lets other threads change them.
@@ -115,7 +136,8 @@ class Packer {
   void pack_map(PyObject* value) {
     const Owned copy = made(PyDict_Copy(value));
     out_.pack_map(PyDict_Size(copy.get()));
-    PyObject *key = nullptr, *item = nullptr;
+    PyObject* key = nullptr;
+    PyObject* item = nullptr;
     for (Py_ssize_t position = 0; PyDict_Next(copy.get(), &position, &key, &item);) {
       pack(key);
       try {
@@ -131,31 +153,48 @@ class Packer {
     }
   }
 
+  void pack_converted(PyObject* value) {
+    if (!convert_) throw Unfit{"it is not simple"};
+    const Owned converted = made(PyObject_CallFunctionObjArgs(convert_, value, nullptr));
+    if (converted.get() == Py_None) {
+      pack_bytes(value);
+    } else if (PyTuple_Check(converted.get())) {
+      pack_extension(converted.get());
+    } else {
+      pack(converted.get());
+    }
+  }
+
   void pack_extension(PyObject* parts) {
-    Buffer head;
-    Buffer body;
-    if (!head.borrow(PyTuple_GetItem(parts, 1)) || !body.borrow(PyTuple_GetItem(parts, 2)))
-      throw_current();
-    out_.pack_ext(head.bytes().size() + body.bytes().size(),
-                  static_cast<int8_t>(PyLong_AsLong(PyTuple_GetItem(parts, 0))));
-    for (const std::string_view part : {head.bytes(), body.bytes()})
-      out_.write(part.data(), part.size());
+    const auto code = static_cast<int8_t>(PyLong_AsLong(PyTuple_GetItem(parts, 0)));
+    PyObject* head = PyTuple_GetItem(parts, 1);
+    PyObject* body = PyTuple_GetItem(parts, 2);
+    out_.pack_ext(size_of(head) + size_of(body), code);
+    write(head);
+    write(body);
   }
 
   PyObject* convert_;
+  bool convert_bytes_;
   codec::Writer out_;
   std::vector<Owned> noted_;
+  std::list<Buffer> borrowed_;
 };
 
-// Huge pages spare most of the page faults, as they do for numpy's arrays.
-Owned build_bytes(std::string_view data) {
-  constexpr size_t kHugePage = 2 << 20;
-  Owned bytes = made(PyBytes_FromStringAndSize(nullptr, std::ssize(data)));
-  void* start = PyBytes_AsString(bytes.get());
-  if (size_t size = data.size(); size >= 2 * kHugePage && std::align(kHugePage, 1, start, size)) {
-    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-  data.copy(PyBytes_AsString(bytes.get()), data.size());
+void append_pieces(const codec::Writer& out, tp_draft* draft) {
+  out.for_each_piece([&](std::string_view piece) {
+    const std::unique_ptr<tp_error, decltype(&tp_error_free)> error(
+        append(draft, piece.data(), piece.size()), tp_error_free);
+    if (error) throw Unfit{tp_error_message(error.get())};
+  });
+}
+
+Owned joined_pieces(const codec::Writer& out) {
+  size_t size = 0;
+  out.for_each_piece([&](std::string_view piece) { size += piece.size(); });
+  Owned bytes = made(PyBytes_FromStringAndSize(nullptr, size));
+  char* end = PyBytes_AsString(bytes.get());
+  out.for_each_piece([&](std::string_view piece) { end += piece.copy(end, piece.size()); });
   return bytes;
 }
 
@@ -195,55 +234,35 @@ Owned build_dict(const msgpack::object& map, PyObject* revive) {
 
 Owned build(const msgpack::object& value, PyObject* revive) {
   switch (value.type) {
-    case type::NIL: return Owned(Py_NewRef(Py_None));
+    case type::NIL: return hold(Py_None);
     case type::BOOLEAN: return made(PyBool_FromLong(value.via.boolean));
     case type::POSITIVE_INTEGER: return made(PyLong_FromUnsignedLongLong(value.via.u64));
     case type::NEGATIVE_INTEGER: return made(PyLong_FromLongLong(value.via.i64));
     case type::FLOAT32:
     case type::FLOAT64: return made(PyFloat_FromDouble(value.via.f64));
     case type::STR: return made(PyUnicode_FromStringAndSize(value.via.str.ptr, value.via.str.size));
-    case type::BIN: return build_bytes({value.via.bin.ptr, value.via.bin.size});
+    case type::BIN: return made(copy_bytes({value.via.bin.ptr, value.via.bin.size}).release());
     case type::ARRAY: return build_list(value, revive);
     case type::MAP: return build_dict(value, revive);
     case type::EXT: break;
   }
+  if (!revive) throw Unfit{"it is not simple"};
   const auto& extension = value.via.ext;
-  const Owned payload = made(
-      PyMemoryView_FromMemory(const_cast<char*>(extension.data()), extension.size, PyBUF_READ));
+  const Owned payload = made(borrowed_view({extension.data(), extension.size}).release());
   return made(PyObject_CallFunction(revive, "iO", extension.type(), payload.get()));
-}
-
-// Shared parts could make a full walk endless, so a large value just counts as holding more.
-int survey(PyObject* value, int depth, int& budget) {
-  if (value == Py_None || PyLong_CheckExact(value) || PyUnicode_CheckExact(value) ||
-      PyFloat_CheckExact(value) || PyBool_Check(value) || PyBytes_CheckExact(value)) {
-    return 0;
-  }
-  const bool is_list = PyList_CheckExact(value);
-  if (--budget < 0 || !(is_list || PyTuple_CheckExact(value) || PyDict_CheckExact(value))) return 1;
-  if (depth > TP_MAX_DEPTH) return 2;
-  int worst = 0;
-  const auto visit = [&](PyObject* part) {
-    worst = std::max(worst, survey(part, depth + 1, budget));
-  };
-  if (PyDict_CheckExact(value)) {
-    PyObject *key = nullptr, *item = nullptr;
-    for (Py_ssize_t at = 0; worst < 2 && PyDict_Next(value, &at, &key, &item);)
-      visit(key), visit(item);
-  } else {
-    for (Py_ssize_t at = 0; worst < 2 && at < Py_SIZE(value); ++at)
-      visit(is_list ? PyList_GetItem(value, at) : PyTuple_GetItem(value, at));
-  }
-  return worst;
 }
 
 }  // namespace
 
-PyObject* pack(PyObject* value, PyObject* convert, int64_t limit) {
+PyObject* pack(PyObject* value, PyObject* convert, int64_t limit, tp_draft* draft,
+               bool convert_bytes) {
   return guarded([&] {
-    Packer packer(convert, limit);
+    Packer packer(convert, limit, convert_bytes);
     packer.pack(value);
-    return made(PyBytes_FromStringAndSize(packer.bytes().data(), std::ssize(packer.bytes())));
+    const bool is_large = packer.has_borrowed() || packer.out().bytes().size() > SmallBytes::kRoom;
+    if (!draft || !is_large) return joined_pieces(packer.out());
+    append_pieces(packer.out(), draft);
+    return hold(Py_None);
   });
 }
 
@@ -253,15 +272,21 @@ PyObject* unpack(PyObject* data, PyObject* revive) {
   return guarded([&] { return build(codec::Parsed(buffer.bytes()).root, revive); });
 }
 
-PyObject* copy(PyObject* data) {
-  Buffer buffer;
-  if (!buffer.borrow(data)) return nullptr;
-  return guarded([&] { return build_bytes(buffer.bytes()); });
+bool write_portable(PyObject* value, SmallBytes& out) {
+  const Owned is_written(guarded([&] {
+    Packer packer(nullptr, SmallBytes::kRoom, false);
+    packer.pack(value);
+    return hold(out.add(packer.out().bytes()) ? Py_True : nullptr);
+  }));
+  if (!is_written) PyErr_Clear();
+  return is_written != nullptr;
 }
 
-int survey(PyObject* value) {
-  int budget = 100'000;
-  return survey(value, 1, budget);
+Owned read_portable(std::string_view data) {
+  if (data.size() > SmallBytes::kRoom) return nullptr;
+  Owned value(guarded([&] { return build(codec::Parsed(data).root, nullptr); }));
+  if (!value) PyErr_Clear();
+  return value;
 }
 
 }  // namespace polypool::python

@@ -5,9 +5,6 @@ import concurrent.futures as futures
 import dataclasses
 import os
 import pickle
-import subprocess
-import sys
-import textwrap
 import threading
 
 import pytest
@@ -19,16 +16,6 @@ from support import JS, LUA, PYTHON, fails
 @pytest.fixture
 def pool(new_private_pool):
     return new_private_pool(2)
-
-
-@pytest.fixture
-def program(tmp_path):
-    def run(source, *args):
-        (tmp_path / "program.py").write_text("import polypool, os, sys\n" + textwrap.dedent(source))
-        command = [sys.executable, "-W", "ignore", tmp_path / "program.py", *args]
-        return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout.split()
-
-    return run
 
 
 def test_standard_tools_take_its_futures(pool, gate):

@@ -1,8 +1,5 @@
-"""The script behind a task that was submitted as a callable."""
-
-from typing import Any
+"""The script of a task that was submitted as a callable, which brings its own function."""
 
 
-def main(call: Any) -> Any:
-    function, args, kwargs = call
-    return function(*args, **kwargs)
+def main(arg: object) -> None:
+    raise TypeError("this task has no function to call")

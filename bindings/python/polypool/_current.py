@@ -2,6 +2,8 @@
 
 from contextvars import ContextVar
 
+from . import _native as c
+
 
 class Task:
     """What a script sees of the task that it runs."""
@@ -24,4 +26,4 @@ in_process: Task | None = None
 
 
 def current_task() -> Task | None:
-    return in_context.get() or in_process
+    return in_context.get() or in_process or c.served_job()

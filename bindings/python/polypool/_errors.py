@@ -1,6 +1,5 @@
-"""The errors that polypool raises."""
+"""The errors that polypool raises. Pickles name this module."""
 
-from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any
 
 from . import _native as c
@@ -14,26 +13,6 @@ class PoolError(Exception):
     exit_code: int | None = None
     signal: int | None = None
     """How the worker ended, for "TP_WORKER_DIED"."""
-
-
-class PoolTimeoutError(PoolError, TimeoutError):
-    pass
-
-
-class WorkerDiedError(PoolError, BrokenExecutor):
-    pass
-
-
-class TaskCancelledError(PoolError, CancelledError):
-    pass
-
-
-class InvalidError(PoolError, ValueError):
-    pass
-
-
-class PoolClosedError(PoolError, RuntimeError):
-    pass
 
 
 class ScriptError(Exception):
@@ -57,17 +36,11 @@ class ScriptError(Exception):
         )
 
 
-_HABITS: dict[int, type[PoolError]] = {
-    c.TP_TIMEOUT: PoolTimeoutError,
-    c.TP_WORKER_DIED: WorkerDiedError,
-    c.TP_CANCELLED: TaskCancelledError,
-    c.TP_INVALID: InvalidError,
-    c.TP_CLOSED: PoolClosedError,
-}
+def pool_error(status: int, message: str, like: str = "") -> PoolError:
+    """`like` names the standard exception that a value's failure to cross also is."""
+    from ._habits import class_for
 
-
-def pool_error(status: int, message: str) -> PoolError:
-    error = _HABITS.get(status, PoolError)(message)
+    error = class_for(status, like)(message)
     error.code = c.tp_status_name(status)
     return error
 
@@ -85,3 +58,12 @@ def checked(results: list[Any]) -> Any:
     if results[0] != c.TP_OK:
         raise take_error(results[-1])
     return results[1]
+
+
+def __getattr__(name: str) -> Any:
+    """The subclasses of PoolError need imports that a worker mostly does without."""
+    if not name.endswith("Error"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import _habits
+
+    return getattr(_habits, name)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ._pool import run
+from ._client.pool import run
 
 __all__ = ["Script"]
 

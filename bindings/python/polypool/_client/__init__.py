@@ -1,0 +1,1 @@
+"""The host's side: pools, and the tasks that go to them."""

@@ -1,0 +1,267 @@
+"""The public calls of a pool."""
+
+import concurrent.futures
+import math
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, ParamSpec, TypeVar, overload
+
+from .. import _native as c
+from .._errors import PoolError, checked, pool_error
+from . import maps, waiting
+from .feeding import Feeder
+from .futures import Future
+from .handles import Event, Failed, Queue
+from .options import TaskOptions
+from .requests import Submitter, Target
+from .shares import Share
+from .state import State
+from .stores import Series
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_RESULT: int = c.TP_EVENT_RESULT
+_CALLER_RUNS: int = c.TP_CALLER_RUNS
+
+
+class Executor(concurrent.futures.Executor):
+    """A pool, with some task options."""
+
+    def __init__(self, state: State, options: TaskOptions) -> None:
+        self._state = state
+        self._options = options
+
+    @property
+    def _max_workers(self) -> int:
+        """Dask reads this, as the standard executors have it."""
+        return int(self.stats()["slots"])
+
+    def options(self, **options: Any) -> "Executor":
+        """The same pool, with these options for each task."""
+        return Executor(self._state, self._options.plus(options))
+
+    def share(self, value: T, *, writable: bool = False) -> Share[T]:
+        """Stores a value once. A task that is given the handle receives the value itself."""
+        return Share(self._state.pool, value, writable)
+
+    def run(self, target: Target, /, *args: Any, **options: Any) -> Any:
+        """Runs a script with one argument, or a callable with any, and waits for the result."""
+        state = self._state
+        settings = self._options.plus(options) if options else self._options
+        submitter = state.submitter or state.new_submitter()
+        try:
+            queue = state.spare_queues.pop()
+        except IndexError:
+            queue = Queue(state.pool)
+        try:
+            status, _held = submitter.post(queue, 0, target, args, {}, settings)
+            if status == _CALLER_RUNS:
+                submitter.run_errand(queue, 0)
+            while not _report_progress(events := queue.drain(), settings):
+                pass
+        except BaseException:
+            queue.cancel(0)
+            raise
+        state.spare_queues.append(queue)
+        value = events[-1][2]
+        if type(value) is Failed:
+            raise value.error
+        return value
+
+    async def arun(self, target: Target, /, *args: Any, **options: Any) -> Any:
+        """As `run`, for asyncio. Cancelling it stops the task."""
+        import asyncio
+
+        loop = asyncio.get_running_loop()
+        # Only a signal: asyncio's futures refuse some exceptions, such as StopIteration.
+        ended = asyncio.Event()
+
+        def wake(_: object) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(ended.set)
+
+        settings = self._options.plus(options) if options else self._options
+        future = self._submit(target, args, {}, settings, blocks=False)
+        future.add_done_callback(wake)
+        try:
+            await ended.wait()
+        except asyncio.CancelledError:
+            future.abort()
+            raise
+        if future.cancelled():
+            raise asyncio.CancelledError
+        return future.result()
+
+    @overload
+    def submit(self, target: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]: ...
+    @overload
+    def submit(self, target: str | os.PathLike[str], arg: Any = None, /) -> Future[Any]: ...
+    def submit(self, target: Target, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return self._submit(target, args, kwargs, self._options, True)
+
+    def _submit(
+        self,
+        target: Target,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        options: TaskOptions,
+        blocks: bool,
+        series: Series | None = None,
+    ) -> Future[Any]:
+        state = self._state
+        submitter = state.submitter or state.new_submitter()
+        collector = state.collector or state.new_collector()
+        tag = next(collector.tags)
+        future: Future[Any] = Future(collector, tag, options.on_progress)
+        # Whatever is raised from here on, and wherever, the future does not stay pending.
+        try:
+            collector.pending[tag] = future
+            status = _post(submitter, future, (target, args, kwargs, options, series))
+            collector.keep_going()
+            if status == _CALLER_RUNS:
+                submitter.run_errand(collector.queue, tag)
+                if not collector.is_this_thread():
+                    concurrent.futures.wait([future])
+            elif status and blocks:
+                collector.queue.wait_for_room()
+        except BaseException:
+            collector.pending.pop(tag, None)
+            collector.queue.cancel(tag)
+            raise
+        return future
+
+    def map(
+        self,
+        fn: Target,
+        *iterables: Iterable[Any],
+        timeout: float | None = None,
+        chunksize: int = 1,
+        buffersize: int | None = None,
+    ) -> Iterator[Any]:
+        """As `Executor.map`. `buffersize` makes it lazy, and `chunksize` is only a hint."""
+        if chunksize < 1 or (buffersize is not None and buffersize < 1):
+            raise pool_error(c.TP_INVALID, "chunksize and buffersize must be 1 or more")
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        state = self._state
+        submitter = state.submitter or state.new_submitter()
+        reader = maps.Reader()
+        queue = Queue(state.pool, reader)
+        batch = int(min(chunksize, 1 << 30)) if chunksize > 1 else 0
+        feeder = Feeder(submitter, queue, fn, iterables, self._options, buffersize, batch)
+        outcomes = maps.Outcomes(queue, reader, feeder)
+        state.maps.add(outcomes)
+        return maps.Results.start(outcomes, self._options, buffersize, deadline)
+
+    def stream(self, target: Target, /, *args: Any, **options: Any) -> Iterator[Any]:
+        """The items of a generator, as they come. Leaving the loop cancels it."""
+        state = self._state
+        settings = self._options.plus({**options, "stream": True})
+        queue = Queue(state.pool)
+        try:
+            (state.submitter or state.new_submitter()).post(queue, 0, target, args, {}, settings)
+            while True:
+                for event in queue.drain():
+                    _, kind, value = event
+                    if type(value) is Failed:
+                        raise value.error
+                    if kind == c.TP_EVENT_ITEM:
+                        c.tp_queue_ack(queue.handle, 0, 1)
+                        yield value
+                    elif _report_progress([event], settings):
+                        return
+        finally:
+            queue.cancel(0)
+
+    def ready(self) -> None:
+        """Waits until the workers of `pre_create` and `preload` can take tasks."""
+        handle = self._state.pool.handle
+        while (results := waiting.for_a_slice(c.tp_ready, handle))[0] == c.TP_PENDING:
+            pass
+        checked(results)
+
+    def stats(self) -> dict[str, Any]:
+        return self._state.pool.stats()
+
+    def shutdown(
+        self, wait: bool = True, *, cancel_futures: bool = False, timeout: float | None = None
+    ) -> None:
+        """Refuses new tasks. Those left after `timeout` seconds are stopped."""
+        state = self._state
+        has_limit = timeout is not None and timeout != math.inf
+        drain_ms = max(0, math.ceil((timeout or 0) * 1000)) if has_limit else -1
+        checked(c.tp_close(state.pool.handle, drain_ms))
+        if state.submitter:
+            state.submitter.labels.clear()
+        if cancel_futures:
+            for outcomes in state.maps.members():
+                outcomes.cancel_unstarted()
+            if state.collector:
+                state.collector.cancel_unstarted()
+        if not wait:
+            return
+        while waiting.for_a_slice(c.tp_join, state.pool.handle) == c.TP_PENDING:
+            pass
+        if state.collector:
+            state.collector.wait()
+
+    def terminate_workers(self) -> None:
+        """Sends the workers SIGTERM, cancels what has not started, and closes the pool."""
+        self._signal_workers(signal.SIGTERM)
+
+    def kill_workers(self) -> None:
+        """As `terminate_workers`, with SIGKILL."""
+        self._signal_workers(signal.SIGKILL)
+
+    def _signal_workers(self, number: int) -> None:
+        stats = self.stats()
+        if "clients" in stats:  # a shared pool's workers are others' too
+            self.shutdown(wait=False, cancel_futures=True, timeout=0)
+            return
+        self.shutdown(wait=False, cancel_futures=True)
+        for pid in self.stats()["pids"]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        try:
+            self.shutdown(timeout=0 if kind is KeyboardInterrupt else None)
+        except KeyboardInterrupt:
+            self.shutdown(wait=False, timeout=0)
+            raise
+
+
+def _post(submitter: Submitter, future: Future[Any], task: tuple[Any, ...]) -> int:
+    """A task that cannot be sent or found fails its future, not the call."""
+    collector = future._collector
+    try:
+        status, held = submitter.post(collector.queue, future._tag, *task)
+    except PoolError as error:
+        if error.code not in ("TP_BAD_VALUE", "TP_LOAD_FAILED"):
+            raise
+        del collector.pending[future._tag]
+        future.set_exception(error)
+        return c.TP_OK  # type: ignore[no-any-return]
+    if held:
+        future._held = held
+        future.add_done_callback(_let_go)
+    return status
+
+
+def _let_go(future: Any) -> None:
+    future._held = None
+
+
+def _report_progress(events: list[Event], options: TaskOptions) -> bool:
+    """True once the task's result is among its events."""
+    for _, kind, value in events:
+        if kind == _RESULT:
+            return True
+        if type(value) is Failed:
+            raise value.error
+        if options.on_progress:
+            options.on_progress(value)
+    return False

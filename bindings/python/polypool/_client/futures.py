@@ -1,0 +1,178 @@
+"""Futures, and the thread that completes them."""
+
+import concurrent.futures
+import itertools
+import operator
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from .. import _native as c
+from .._values.payloads import bad_value
+from . import exiting
+from .handles import Event, Failed, PoolHandle, Queue, read_value
+from .waiting import SLICE_MS
+
+T = TypeVar("T")
+
+# A thread with nothing to wait for stays this long, as starting one costs more than a task.
+_LINGER_MS = 1000
+_RESULT: int = c.TP_EVENT_RESULT
+
+
+class _Condition(threading.Condition):
+    """`with` runs no Python code, in which Ctrl-C could leave it locked against the collector."""
+
+    __enter__ = property(operator.attrgetter("_lock.__enter__"))
+    __exit__ = property(operator.attrgetter("_lock.__exit__"))
+
+
+class Future(concurrent.futures.Future[T]):
+    """A standard future that can also stop a running task."""
+
+    _withdrawn = False
+    _held: object = None  # until the task has ended
+
+    def __init__(
+        self, collector: "Collector", tag: int, on_progress: Callable[[Any], object] | None
+    ) -> None:
+        super().__init__()
+        self._condition.__class__ = _Condition
+        self._collector = collector
+        self._tag = tag
+        self._on_progress = on_progress
+
+    def __get_result(self) -> T:
+        """In place of the base class's, which takes an exception that is false for none."""
+        if self._exception is None:
+            return self._result  # type: ignore[return-value]
+        try:
+            raise self._exception
+        finally:
+            del self  # or the traceback would make a cycle
+
+    def running(self) -> bool:
+        if self.done() or self._withdrawn:
+            return False
+        return bool(c.tp_queue_started(self._collector.queue.handle, self._tag))
+
+    def cancel(self) -> bool:
+        """Removes the task, unless it has started."""
+        with self._collector.cancelling:
+            if not self.done() and self._collector.queue.cancel(self._tag, c.TP_CANCEL_UNSTARTED):
+                self._withdrawn = True
+        return self._withdrawn and super().cancel()
+
+    def abort(self) -> bool:
+        """Cancels the task, or stops it if it runs. False if it has ended."""
+        return not self.done() and (self.cancel() or self._collector.queue.cancel(self._tag))
+
+    def _settle(self, value: Any) -> None:
+        if type(value) is not Failed:
+            self.set_result(value)
+            return
+        with self._collector.cancelling:
+            withdrawn = self._withdrawn
+        if withdrawn:
+            try:
+                super().cancel()
+            finally:
+                self.set_running_or_notify_cancel()
+        else:
+            self.set_exception(value.error)
+
+
+def _read_unbroken(status: int, format: int, data: memoryview) -> Any:
+    """On this thread, even a KeyboardInterrupt comes from the value's own code."""
+    try:
+        return read_value(status, format, data)
+    except BaseException as error:
+        return Failed(bad_value("result", error))
+
+
+class Collector:
+    """The futures of one pool. Callers take no lock here, so an interrupt can leave none held."""
+
+    def __init__(self, pool: PoolHandle) -> None:
+        self.queue = Queue(pool, _read_unbroken)
+        self.cancelling = threading.RLock()
+        self.tags = itertools.count(1)
+        self.pending: dict[int, Future[Any]] = {}
+        self._collecting = threading.Lock()  # held by the thread that collects
+        self._thread: int | None = None
+        self._emptied = threading.Lock()  # released as a signal
+        exiting.work.add(self)
+
+    def keep_going(self) -> None:
+        """Call it after adding to `pending`."""
+        if not self._collecting.locked():
+            threading.Thread(target=self._run, name="polypool", daemon=True).start()
+
+    def is_this_thread(self) -> bool:
+        return self._thread == threading.get_ident()
+
+    def cancel_unstarted(self) -> None:
+        for future in reversed(self.pending.copy().values()):
+            future.cancel()
+
+    def is_pending(self) -> bool:
+        return bool(self.pending)
+
+    def wait(self) -> None:
+        while self.pending and not self.is_this_thread():
+            self.keep_going()
+            self._emptied.acquire(timeout=SLICE_MS / 1000)
+
+    def _run(self) -> None:
+        while self._collecting.acquire(blocking=False):
+            self._thread = threading.get_ident()
+            try:
+                self._collect_until_idle()
+            finally:
+                self._thread = None
+                self._collecting.release()
+            if not self.pending:
+                return
+
+    def _collect_until_idle(self) -> None:
+        idle_at = time.monotonic() + _LINGER_MS / 1000
+        while self.pending or time.monotonic() < idle_at:
+            events = self.queue.drain(_LINGER_MS)
+            if not events:
+                continue
+            events.reverse()
+            while events:
+                self._dispatch(events.pop())
+            if not self.pending and self._emptied.locked():
+                self._emptied.release()
+            idle_at = time.monotonic() + _LINGER_MS / 1000
+
+    def _dispatch(self, event: Event) -> None:
+        tag, kind, value = event
+        future = self.pending.get(tag)
+        if future is None:
+            return
+        if kind != _RESULT:
+            if type(value) is not Failed:
+                value = self._report_progress(future, value)
+            if value is None:
+                return
+            self.queue.cancel(tag)
+        try:
+            future._settle(value)
+        except BaseException:  # from a callback, and the other futures still need this thread
+            with suppress(BaseException):
+                sys.excepthook(*sys.exc_info())
+        self.pending.pop(tag, None)
+
+    @staticmethod
+    def _report_progress(future: Future[Any], message: object) -> Failed | None:
+        try:
+            if future._on_progress:
+                future._on_progress(message)
+        except BaseException as error:
+            return Failed(error)
+        return None

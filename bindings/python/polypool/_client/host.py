@@ -1,0 +1,60 @@
+"""Tells the library how to start a worker that is like this process."""
+
+import json
+import os
+import sys
+
+from .. import _native as c
+from .._errors import checked
+
+
+def _is_interpreter(path: str) -> bool:
+    names = (os.path.basename(path), os.path.basename(os.path.realpath(path)))
+    return any(name.startswith("python") for name in names) and os.access(path, os.X_OK)
+
+
+def _interpreter() -> str:
+    """In uWSGI and other programs that embed Python, sys.executable is the program itself.
+
+    If there is none to be found, the library tries PATH, and then names the option to set.
+    """
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    candidates = [
+        os.path.join(home, "bin", name) for home in (sys.exec_prefix, sys.base_exec_prefix)
+    ]
+    if sys.executable and not getattr(sys, "frozen", False):
+        candidates.insert(0, sys.executable)
+    return next(filter(_is_interpreter, candidates), "")
+
+
+def _flags() -> list[str]:
+    """From the command line alone. What the environment sets reaches a worker anyway, and as flags
+    it would part this host's workers from those of others in a shared pool.
+    """
+    flags = []
+    words = iter(sys.orig_argv[1:])
+    for word in words:
+        if word == "--check-hash-based-pycs":
+            flags += [word, next(words)]
+            continue
+        if not word.startswith("-") or word in ("-", "--"):
+            break
+        for end, letter in enumerate(word[1:], 2):
+            if letter in "cm":
+                return flags
+            if letter in "WX":
+                flags += [f"-{letter}", word[end:] or next(words, "")]
+                break
+            if letter in "bBEIOPsS":
+                flags.append(f"-{letter}")
+    return flags
+
+
+def describe() -> None:
+    interpreter = _interpreter()
+    c.tp_register_host("python", interpreter)
+    # As Latin-1, since an argument need not be UTF-8.
+    argv = [os.fsencode(str(word)).decode("latin-1") for word in sys.argv]
+    # An embedding program's command line is not Python's.
+    flags = _flags() if interpreter == sys.executable else []
+    checked(c.tp_describe_host("python", json.dumps({"flags": flags, "data": {"argv": argv}})))

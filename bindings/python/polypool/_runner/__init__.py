@@ -1,0 +1,1 @@
+"""The worker's side: loading code, and answering jobs."""

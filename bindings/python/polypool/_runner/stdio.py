@@ -1,0 +1,56 @@
+"""A worker's stdout and stderr."""
+
+import io
+import sys
+from typing import Any
+
+from .. import _native as c
+
+# A line that fits goes out in one piece. Only what is used of this takes memory.
+_BUFFER_SIZE = 1 << 20
+
+
+class _File(io.FileIO):
+    """Python drops what a full pipe refuses, if the host has made that pipe non-blocking."""
+
+    def write(self, data: Any, /) -> int:
+        c.tp_worker_print(self.fileno(), data)
+        return memoryview(data).nbytes
+
+
+class _Buffer(io.BufferedWriter):
+    """Says when it is used, so that the tasks that print nothing need not flush."""
+
+    def write(self, data: Any, /) -> int:
+        c.note_output()
+        return super().write(data)
+
+
+def _reopen(stream: Any) -> io.TextIOWrapper:
+    stream.flush()
+    file = _File(stream.fileno(), "w", closefd=False)
+    file.name = stream.name
+    text = io.TextIOWrapper(
+        _Buffer(file, _BUFFER_SIZE),
+        stream.encoding,
+        stream.errors,
+        line_buffering=True,
+        write_through=True,
+    )
+    text.mode = "w"  # type: ignore[misc]
+    return text
+
+
+def take_over() -> tuple[Any, Any]:
+    streams = _reopen(sys.stdout), _reopen(sys.stderr)
+    sys.stdout, sys.stderr = streams
+    sys.__stdout__, sys.__stderr__ = streams  # type: ignore[misc]
+    return streams
+
+
+def flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, ValueError, AttributeError):
+            pass  # the script has closed or removed it

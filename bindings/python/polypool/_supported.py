@@ -1,0 +1,13 @@
+"""Says why an interpreter will not do, before the native module fails obscurely or crashes."""
+
+import sys
+
+
+def require_supported_python() -> None:
+    if sys.version_info[:2] < (3, 11):  # noqa: UP036
+        version = sys.version.split()[0]
+        raise ImportError(f"polypool needs Python 3.11 or later, and {sys.executable} is {version}")
+    if "t" in sys.abiflags:
+        raise ImportError(
+            f"polypool needs a Python with the GIL, and {sys.executable} is a free-threaded build"
+        )

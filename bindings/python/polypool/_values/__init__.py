@@ -1,0 +1,1 @@
+"""Values and errors to bytes and back. Hosts and workers both use this."""
