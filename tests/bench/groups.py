@@ -20,6 +20,11 @@ NODE_PEERS = [*NODE_POOLS, "Piscina pipelined", "tinypool pipelined"]
 CROWDED_PEERS = ["Piscina pipelined", "tinypool", "tinypool pipelined"]
 PYTHON_POOLS = ["ProcessPoolExecutor", "multiprocessing.Pool", "loky", "pebble"]
 PYTHON_TARGETS = ["polypool", "polypool script", "polypool __main__"]
+SCHEDULER_LOADS = [
+    ("256 workers", "2 workers"),
+    ("a million keys", "2 keys"),
+    ("50,000 priorities", "2 priorities"),
+]
 LANGUAGES = ["Lua", "Python", "JavaScript"]
 
 
@@ -77,5 +82,10 @@ GROUPS = {
     "c": Group(C, ["polypool"], ["bare ping-pong"], [LUA_WORK]),
     "c-scale": Group(C, ["100,000 queued", "1,000,000 queued", "64 workers"], [], [LUA_WORK]),
     "c-move": Group(C, ["beside a move"], [], [LUA_WORK]),
+    "scheduler": Group(
+        [RELEASE / "tests" / "bench_scheduler"],
+        [load for pair in SCHEDULER_LOADS for load in pair],
+        loads_the_library=False,
+    ),
     "idle": Group([sys.executable, HERE / "python" / "idle.py"], LANGUAGES),
 }

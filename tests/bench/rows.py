@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from groups import LANGUAGES
+from groups import LANGUAGES, SCHEDULER_LOADS
 
 
 @dataclass
@@ -125,6 +125,10 @@ OTHERS = [
     *(
         between(f"Cost of a task, {case}", "c-scale", "cost", "µs", case, "100,000 queued")
         for case in ("1,000,000 queued", "64 workers")
+    ),
+    *(
+        between(f"The scheduler alone, {many}", "scheduler", "cost", "µs", many, few)
+        for many, few in SCHEDULER_LOADS
     ),
     Row("Memory of a queued task", "c-scale", "bytes", "bytes", "1,000,000 queued"),
     *(
