@@ -9,7 +9,8 @@ endif()
 
 set(home lib/polypool/lua)
 swig_module(lua_module -lua -nomoduleglobal)
-target_sources(lua_module PRIVATE stdio.cpp)
+target_sources(lua_module PRIVATE native/client.cpp native/packer.cpp native/runner.cpp
+  native/shares.cpp native/stdio.cpp native/unpacker.cpp)
 target_include_directories(lua_module SYSTEM PRIVATE ${LUA_INCDIR})
 set_target_properties(lua_module PROPERTIES OUTPUT_NAME native)
 place(lua_module ${home}/polypool)

@@ -10,7 +10,7 @@
 #define %give_bytes(data, size) lua_pushlstring(L, data, size); SWIG_arg++;
 
 %typemap(in) int32_t, int64_t, uint64_t "$1 = luaL_checkinteger(L, $input);"
-%typemap(out) int32_t, int64_t "lua_pushinteger(L, $1); SWIG_arg++;"
+%typemap(out) int32_t, int64_t, uint64_t "lua_pushinteger(L, $1); SWIG_arg++;"
 
 %typemap(in) (const void *data, uint64_t size) {
   size_t size = 0;
@@ -18,14 +18,17 @@
   $2 = size;
 }
 
+%typemap(in) (const void *key, uint64_t key_size) {
+  size_t size = 0;
+  $1 = const_cast<char *>(luaL_optlstring(L, $input, nullptr, &size));
+  $2 = size;
+}
+
 %include "polypool.i"
 
-%native(encode) int polypool_encode(lua_State *L);
-%native(decode) int polypool_decode(lua_State *L);
-%native(from_json) int polypool_from_json(lua_State *L);
-%native(now_ms) int polypool_now_ms(lua_State *L);
-%native(marks) int polypool_marks(lua_State *L);
-%native(print_blocking) int polypool_print_blocking(lua_State *L);
+%typemap(in) polypool::lua::Slot "$1 = $input;"
+%typemap(out) polypool::lua::Pushed "SWIG_arg += $1;"
+%include "native.hpp"
 
 // For the descriptor of a queue.
 %{

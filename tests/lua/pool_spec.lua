@@ -179,4 +179,124 @@ describe("polypool", function()
     assert.equal(uv.os_getpid(), pool:run(LUA, nil, { name = "pid" }))
     gate.open()
   end)
+
+  it("gives a task in the caller its setup data, a shared value, progress and a whole error", function()
+    local options = { core_workers = 1, max_work = 1, discard_policy = "caller_run", worker_data = { a = 1 } }
+    local pool <close> = polypool.new(options)
+    local gate, seen = new_gate(), {}
+    pool:submit(LUA, gate.path, { name = "hold" })
+    assert.same({ a = 1 }, pool:run(LUA, nil, { name = "setup_data" }))
+    assert.equal("abc", pool:run(LUA, { pool:share(polypool.bytes "abc") })[1].data)
+    local task = pool:submit(LUA, 2, { name = "report", on_progress = function(step) seen[#seen + 1] = step end })
+    assert.same({ true, { 1, 2 } }, { task.done, seen })
+    assert.equal(7, select(2, pool:run(LUA, "boom", { name = "fail" })).fields.detail)
+    assert.equal("TP_LOAD_FAILED", select(2, pool:run(LUA, 1, { name = "absent" })).code)
+    for _, pid in pool:map(LUA, { 1, 2, 3 }, { name = "pid" }) do
+      seen[#seen + 1] = pid
+    end
+    assert.same({ 1, 2, uv.os_getpid(), uv.os_getpid(), uv.os_getpid() }, seen)
+    assert.is_nil(polypool.current_task())
+    pool:descriptor()
+    assert.equal(uv.os_getpid(), pool:run(LUA, nil, { name = "pid" }))
+    gate.open()
+  end)
+
+  it("gives each task its own key, priority and timeout, and names one that is wrong", function()
+    local pool <close> = polypool.new { core_workers = 1 }
+    local held = pool:submit(LUA, new_gate().path, { name = "hold", timeout_ms = 100, grace_ms = 0 })
+    local last = pool:submit(LUA, nil, { name = "count", key = 1, priority = -2, timeout_ms = math.huge })
+    local first = pool:submit(LUA, nil, { name = "count", key = "a", priority = -1, timeout_ms = polypool.null })
+    assert.same({ "TP_TIMEOUT", 1, 2 }, { select(2, held:wait()).code, first:wait(), last:wait() })
+    local wrong = { key = true, priority = 1 << 40, retries = -1, timeout_ms = "1", grace_ms = -1 }
+    for name, value in pairs(wrong) do
+      assert.matches("^TP_INVALID: .*" .. name:match "%a+", tostring(select(2, pool:run(LUA, 1, { [name] = value }))))
+    end
+  end)
+
+  it("fails only the items of a map that cannot cross", function()
+    local pool <close> = polypool.new { core_workers = 2 }
+    local script = directory .. "/big.py"
+    io.open(script, "w"):write("def main(n): return 2**63 if n == 700 else n"):close()
+    local items, failed, done = {}, {}, 0
+    for n = 1, 1000 do
+      items[n] = n == 500 and print or n
+    end
+    local options = { settle = true, on_done = function() done = done + 1 end }
+    for index, value, err in pool:map(script, items, options) do
+      if err then failed[index] = err.message:match "^%a+" else assert.equal(index, value) end
+    end
+    os.remove(script)
+    assert.same({ { [500] = "arg", [700] = "result" }, 1000 }, { failed, done })
+  end)
+
+  it("ends a settling map once its pool is closed", function()
+    local pool = polypool.new { core_workers = 2 }
+    local last, codes = 0, {}
+    for index, _, err in pool:map(LUA, function() return 1 end, { settle = true }) do
+      assert.equal(last + 1, index)
+      last = index
+      if index == 100 then pool:close() end
+      codes[#codes + 1] = err and err.code
+    end
+    assert.same({ "TP_CLOSED" }, codes)
+    local next_result = pool:map(LUA, { 1, 2 }, { settle = true })
+    assert.equal("TP_CLOSED", select(3, next_result()).code)
+    assert.is_nil(next_result())
+  end)
+
+  it("lets a map's input yield, and use the pool", function()
+    local pool <close> = polypool.new { core_workers = 2 }
+    local read, sum = 0, 0
+    local function input()
+      coroutine.yield()
+      read = read + 1
+      if read <= 50 then return pool:run(LUA, read) end
+    end
+    local loop = coroutine.create(function()
+      for _, value in pool:map(LUA, input) do
+        sum = sum + value
+      end
+    end)
+    repeat
+      assert(coroutine.resume(loop))
+    until coroutine.status(loop) == "dead"
+    assert.equal(1275, sum)
+  end)
+
+  it("keeps long strings whole wherever they stand, and checks that text is UTF-8", function()
+    local pool <close> = polypool.new { core_workers = 1 }
+    local long = ("é€😀x"):rep(100000)
+    local value = { long, 1, { [long] = polypool.bytes(long), text = long .. "!" } }
+    assert.same(value, pool:run(LUA, value))
+    assert.same(value, pool:run(PYTHON, value))
+    for _, text in ipairs { "\x80", "\xc0\x80", "\xe2\x82", "\xe2(\xa1", "\u{d800}", "\u{110000}", "\u{200000}" } do
+      assert.equal("TP_BAD_VALUE", select(2, pool:run(PYTHON, long .. text)).code)
+    end
+  end)
+
+  it("shares a value until it is closed, and says what is wrong", function()
+    local pool <close> = polypool.new { core_workers = 1 }
+    local other <close> = polypool.new { core_workers = 1 }
+    local shared = assert(pool:share { n = 1, bytes = polypool.bytes "hello", empty = polypool.bytes "" })
+    local bytes = shared.value.bytes
+    local expected = { n = 1, bytes = polypool.bytes "hello", empty = polypool.bytes "" }
+    assert.same({ expected, expected }, pool:run(LUA, { shared, shared }))
+    assert.same({ 5, "ell", "lo", "" }, { #bytes, bytes:sub(2, -2), bytes:sub(-2, 99), bytes:sub(9) })
+    assert.error_matches(function() bytes:write(1, "j") end, "not writable")
+    assert.matches("another pool", select(2, other:run(LUA, shared)).message)
+    assert.matches("^value%[1%]: a shared value", select(2, pool:share { shared }).message)
+    assert.matches("writeable", select(2, pool:share(1, { writeable = true })).message)
+    assert.is_nil((pool:run(LUA, pool:share(nil))))
+    shared:close()
+    assert.matches("^arg.table: the shared value is closed", select(2, pool:run(LUA, { table = shared })).message)
+    assert.is_false((pcall(function() return shared.value end)))
+    collectgarbage()
+    assert.equal("hello", bytes.data)
+
+    local writable <close> = pool:share(polypool.bytes "abc", { writable = true })
+    assert.error_matches(function() writable.value:write(3, "xy") end, "range")
+    assert.error_matches(function() writable.value:write(0, "x") end, "range")
+    writable.value:write(2, "xy")
+    assert.equal("axy", pool:run(LUA, writable).data)
+  end)
 end)

@@ -1,10 +1,10 @@
 --- One worker pool for Lua, JavaScript and Python. See docs/lua.md.
 local c = require "polypool.native"
-local current = require "polypool.current"
-local errors = require "polypool.errors"
-local options_json = require "polypool.options"
-local Pool = require "polypool.pool"
-local values = require "polypool.values"
+local current = require "polypool.runner.current"
+local errors = require "polypool.values.errors"
+local options_json = require("polypool.client.options").json
+local Pool = require "polypool.client.pool"
+local values = require "polypool.values.marks"
 
 local polypool = {
   null = values.null,
@@ -22,19 +22,20 @@ local function interpreter()
     index = index - 1
   end
   local program = args[index]
-  return type(program) == "string" and ("/" .. program):match "/lua[%d.-]*$" and program or nil
+  if type(program) == "string" and ("/" .. program):match "/lua[%d.-]*$" then return program end
+  return nil
 end
 
 c.tp_register_host("lua", interpreter())
 
-local global_pool, global_worker_data
+local global_pool
 
 ---@param options table?
 ---@return polypool.Pool?, polypool.Error?
 function polypool.new(options)
   local json, err = options_json(options)
   if not json then return nil, err end
-  return Pool.adopt(options and options.worker_data, c.tp_create(json))
+  return Pool.adopt(c.tp_create(json))
 end
 
 --- Sets the global pool's options, before its first use.
@@ -45,7 +46,6 @@ function polypool.configure(options)
   if not json then return nil, err end
   local _, failure = c.tp_global_configure(json)
   if failure then return nil, (errors.take(failure)) end
-  global_worker_data = options and options.worker_data
   return true
 end
 
@@ -53,7 +53,7 @@ end
 ---@return polypool.Pool?, polypool.Error?
 function polypool.global_pool()
   local err
-  if not global_pool then global_pool, err = Pool.adopt(global_worker_data, c.tp_global()) end
+  if not global_pool then global_pool, err = Pool.adopt(c.tp_global()) end
   return global_pool, err
 end
 
@@ -70,6 +70,6 @@ end
 
 --- In a script, the task that is running.
 ---@return polypool.CurrentTask?
-function polypool.current_task() return current.get() end
+function polypool.current_task() return current.task() end
 
 return polypool

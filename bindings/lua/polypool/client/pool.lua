@@ -1,7 +1,9 @@
 local c = require "polypool.native"
-local errors = require "polypool.errors"
-local iterators = require "polypool.iterators"
-local Queue = require "polypool.queue"
+local errors = require "polypool.values.errors"
+local map = require "polypool.client.map"
+local Queue = require "polypool.client.queue"
+local share = require "polypool.client.share"
+local stream = require "polypool.client.stream"
 
 ---@class polypool.Pool
 ---@field queue polypool.Queue
@@ -10,9 +12,9 @@ Pool.__index = Pool
 
 --- Takes the outputs of tp_create or tp_global.
 ---@return polypool.Pool?, polypool.Error?
-function Pool.adopt(worker_data, _, handle, failure)
+function Pool.adopt(_, handle, failure)
   if failure then return nil, (errors.take(failure)) end
-  local queue, err = Queue.new(handle, worker_data)
+  local queue, err = Queue.new(handle)
   if not queue then
     c.tp_destroy(handle)
     return nil, err
@@ -42,13 +44,19 @@ function Pool:run(script, arg, options) return self.queue:submit(script, arg, op
 ---@param script string
 ---@param args table | fun(): any
 ---@param options table?
-function Pool:map(script, args, options) return iterators.map(self.queue, script, args, options) end
+function Pool:map(script, args, options) return map(self.queue, script, args, options) end
 
 --- For `for index, item, err in ...`.
 ---@param script string
 ---@param arg any
 ---@param options table?
-function Pool:stream(script, arg, options) return iterators.stream(self.queue, script, arg, options) end
+function Pool:stream(script, arg, options) return stream(self.queue, script, arg, options) end
+
+--- Stores a value once. What it gives stands for that value, anywhere in an argument.
+---@param value any
+---@param options { writable: boolean? }?
+---@return polypool.Share?, polypool.Error?
+function Pool:share(value, options) return share(self.queue.pool, value, options) end
 
 local function first_done(tasks)
   for key, task in pairs(tasks) do
@@ -96,7 +104,7 @@ end
 
 ---@return table?, polypool.Error?
 function Pool:stats()
-  if not self.queue.pool then return nil, errors.new(c.TP_CLOSED, "the pool is closed") end
+  if not self.queue.pool then return nil, errors.closed() end
   local _, json, failure = c.tp_stats(self.queue.pool, "{}")
   if failure then return nil, (errors.take(failure)) end
   return (c.from_json(json))
@@ -108,7 +116,8 @@ end
 function Pool:close(timeout_ms)
   local queue = self.queue
   if not queue.pool then return true end
-  local _, failure = c.tp_close(queue.pool, timeout_ms and math.tointeger(math.ceil(timeout_ms)) or -1)
+  local drain_ms = timeout_ms and math.tointeger(math.ceil(timeout_ms))
+  local _, failure = c.tp_close(queue.pool, drain_ms or -1)
   if failure then return nil, (errors.take(failure)) end
   repeat
     local status = c.tp_join(queue.pool, Queue.SLICE_MS)

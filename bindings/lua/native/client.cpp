@@ -1,0 +1,113 @@
+#include <chrono>
+#include <cstring>
+
+#include "values.hpp"
+
+namespace polypool::lua {
+
+tp_status post(lua_State* L, tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
+               int32_t format, int64_t limit, Slot value, tp_error** error) {
+  const tp_status status = guarded(L, "arg", error, [&] {
+    Packer packer(L, format, limit, Packer::kArgument);
+    packer.pack(value);
+    const std::string_view rest = packer.fill(draft);
+    return tp_queue_post(queue, script, tag, draft, format, rest.data(), rest.size(), error);
+  });
+  if (*error) tp_draft_clear(draft);
+  return status;
+}
+
+tp_status add_item(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int64_t limit,
+                   Slot value) {
+  tp_error* unfit = nullptr;
+  const tp_status status = guarded(L, "arg", &unfit, [&] {
+    Packer packer(L, format, limit, Packer::kArgument);
+    packer.pack(value);
+    const std::string_view rest = packer.fill(draft);
+    return tp_map_add(map, draft, format, rest.data(), rest.size(), nullptr);
+  });
+  if (!unfit) return status;
+  tp_draft_clear(draft);
+  tp_map_add_failure(map, unfit);
+  tp_error_free(unfit);
+  return TP_OK;
+}
+
+Pushed add_items(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int64_t limit,
+                 Slot sequence, int64_t read, int64_t most) {
+  const int item = lua_gettop(L) + 1;
+  tp_status status = TP_OK;
+  for (int64_t added = 0; added < most && status == TP_OK; ++added) {
+    if (lua_rawgeti(L, sequence, read + 1) == LUA_TNIL) break;
+    status = add_item(L, map, draft, format, limit, item);
+    ++read;
+    lua_pop(L, 1);
+  }
+  lua_pushinteger(L, status);
+  lua_pushinteger(L, read);
+  return 2;
+}
+
+Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error) {
+  uint64_t tag = 0;
+  int32_t type = 0;
+  tp_status status = TP_OK;
+  const void* data = nullptr;
+  uint64_t size = 0;
+  tp_queue_event(queue, index, &tag, &type, &status, nullptr, &data, &size);
+  lua_pushinteger(L, static_cast<lua_Integer>(tag));
+  lua_pushinteger(L, type);
+  const int value = lua_gettop(L) + 1;
+  if (status != TP_OK && type != TP_EVENT_CALLER_RUNS) {
+    *error = tp_error_read(status, data, size);
+  } else if (size > 0 && type != TP_EVENT_RESULTS) {
+    guarded(L, "result", error, [&] {
+      unpack(L, {static_cast<const char*>(data), size});
+      return TP_OK;
+    });
+  }
+  lua_settop(L, value);
+  lua_pushinteger(L, static_cast<lua_Integer>(size));
+  return 4;
+}
+
+Pushed read_results(lua_State* L, tp_queue* queue, int32_t index) {
+  constexpr size_t kHeader = sizeof(uint32_t) + sizeof(uint8_t);  // a size and a format
+  const void* data = nullptr;
+  int32_t count = 0;
+  uint64_t position = 0;
+  tp_queue_event(queue, index, nullptr, nullptr, nullptr, nullptr, &data, nullptr);
+  tp_queue_items(queue, index, &position, &count);
+  lua_createtable(L, count, 0);
+  const int values = lua_gettop(L);
+  lua_pushnil(L);
+  const int messages = lua_gettop(L);
+
+  const auto* next = static_cast<const char*>(data);
+  for (int32_t item = 1; item <= count; ++item) {
+    uint32_t size = 0;
+    std::memcpy(&size, next, sizeof size);
+    tp_error* unfit = nullptr;
+    const tp_status status = guarded(L, "result", &unfit, [&] {
+      unpack(L, {next + kHeader, size});
+      lua_rawseti(L, values, item);
+      return TP_OK;
+    });
+    next += kHeader + size;
+    if (status == TP_OK) continue;
+    if (lua_isnil(L, messages)) {
+      lua_newtable(L);
+      lua_replace(L, messages);
+    }
+    push_message(L, unfit);
+    lua_rawseti(L, messages, item);
+  }
+  return 2;
+}
+
+double now_ms() {
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  return Milliseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace polypool::lua

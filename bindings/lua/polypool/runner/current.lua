@@ -1,0 +1,61 @@
+-- The running task, as its script sees it.
+local c = require "polypool.native"
+local errors = require "polypool.values.errors"
+
+---@class polypool.CurrentTask
+---@field cancelled boolean true once the task was cancelled or timed out
+local Task = {}
+
+local current = {
+  --- Set while a worker runs. A task in its caller replaces it for a while.
+  ---@type polypool.Worker?
+  worker = nil,
+}
+
+--- A script may keep the object, which must then not act for a later task.
+local function is_running(task) return task.serial == task.worker.step.serial end
+
+--- Gives the error, if the value cannot be sent.
+local function send(task, event, value)
+  local worker = task.worker
+  local _, failure = c.answer(worker.handle, worker.draft, worker.step, event, value)
+  return failure and errors.take(failure)
+end
+
+---@param message any
+function Task:progress(message)
+  local err = is_running(self) and send(self, c.TP_EVENT_PROGRESS, message)
+  if err then error(err, 2) end
+end
+
+--- Sends an item of a stream. False once nobody wants more.
+---@param item any
+---@return boolean
+function Task:emit(item)
+  local worker = self.worker
+  if not is_running(self) or c.tp_job_wait_room(worker.handle, self.job, -1) ~= c.TP_OK then return false end
+  local err = send(self, c.TP_EVENT_ITEM, item)
+  if not err then return true end
+  if err.code == "TP_BAD_VALUE" then worker.bad_item = err end
+  error(err, 2)
+end
+
+local TASK = {}
+
+function TASK.__index(task, key)
+  if key ~= "cancelled" then return Task[key] end
+  return is_running(task) and c.tp_job_cancelled(task.worker.handle, task.job) == 1
+end
+
+--- The object is made only if a script asks for it.
+---@return polypool.CurrentTask?
+function current.task()
+  local worker = current.worker
+  if not worker then return nil end
+  if not (worker.task and is_running(worker.task)) then
+    worker.task = setmetatable({ worker = worker, job = worker.step.job, serial = worker.step.serial }, TASK)
+  end
+  return worker.task
+end
+
+return current
