@@ -20,7 +20,27 @@ json value_of(const std::string& type, const std::string& text) {
 const char* placeholder(const std::string& type) {
   if (type == "integer" || type == "limit") return "N";
   if (type == "languages") return "LIST";
-  return type == "duration" ? "SECONDS" : type == "json" ? "JSON" : "TEXT";
+  if (type == "duration") return "SECONDS";
+  return type == "json" ? "JSON" : "TEXT";
+}
+
+// As env(1) takes them.
+json variables_of(const std::vector<std::string>& assignments) {
+  json variables = json::object();
+  for (const std::string& assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos)
+      throw Failure(TP_INVALID, "--env takes NAME=VALUE, not " + assignment);
+    variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  return variables;
+}
+
+template <typename Set>
+CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, const std::string& help,
+                            const Set& set) {
+  return command.add_option_function<std::vector<std::string>>(flag, set, help + "; repeatable")
+      ->allow_extra_args(false);
 }
 
 }  // namespace
@@ -41,10 +61,12 @@ void add_flags(CLI::App& command, const std::string& scope, json& options) {
       const auto set = [&options, flag](const std::vector<std::string>& texts) {
         options[flag] = texts;
       };
-      added =
-          command.add_option_function<std::vector<std::string>>(flag, set, help + "; repeatable")
-              ->allow_extra_args(false)
-              ->type_name("TEXT");
+      added = add_repeatable(command, flag, help, set)->type_name("TEXT");
+    } else if (flag == "--env") {
+      const auto set = [&options, flag](const std::vector<std::string>& assignments) {
+        options[flag] = variables_of(assignments);
+      };
+      added = add_repeatable(command, flag, help, set)->type_name("NAME=VALUE");
     } else {
       const auto set = [&options, flag, type](const std::string& text) {
         options[flag] = value_of(type, text);

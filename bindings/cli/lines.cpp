@@ -40,12 +40,15 @@ void Lines::fill() {
 
 std::optional<std::string_view> Lines::next() {
   while (start_ < buffer_.size()) {
-    const size_t end = searched_ = std::min(buffer_.find(separator_, searched_), buffer_.size());
+    const size_t end = std::min(buffer_.find(separator_, searched_), buffer_.size());
+    searched_ = end;
     if (end - start_ > longest_) throw too_long("line " + std::to_string(number_ + 1), longest_);
     if (end == buffer_.size() && !has_read_all_) break;
     std::string_view line = std::string_view(buffer_).substr(start_, end - start_);
-    start_ = searched_ = std::min(end + 1, buffer_.size());
-    if (++number_ == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+    start_ = std::min(end + 1, buffer_.size());
+    searched_ = start_;
+    ++number_;
+    if (number_ == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
     const bool is_text_file = separator_ == '\n';
     if (is_text_file && line.ends_with('\r')) line.remove_suffix(1);
     if (line.find_first_not_of(is_text_file ? " \t\r" : "") != std::string_view::npos) return line;

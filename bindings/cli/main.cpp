@@ -78,7 +78,10 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsage;
   }
-  if (app.get_subcommands().empty()) return std::cerr << app.help(), kUsage;
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kUsage;
+  }
   if (const char* name = std::getenv("POLYPOOL_SHARED"); name && *name)
     pool.emplace("--shared", name);
   work.pool_options = spelled_for_library(pool);

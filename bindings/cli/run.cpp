@@ -7,7 +7,7 @@ namespace polypool::cli {
 
 int run(const Work& work, const std::string& arg, bool streams) {
   Session session(work);
-  session.submit(0, arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
+  session.submit(arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
   for (;;) {
     for (Event& event : session.drain(-1)) {
       if (auto* failure = std::get_if<Failure>(&event.answer)) throw std::move(*failure);
@@ -15,7 +15,7 @@ int run(const Work& work, const std::string& arg, bool streams) {
         session.print(std::get<std::string>(event.answer));
       session.flush();
       if (event.type == TP_EVENT_RESULT) return 0;
-      session.acknowledge(0);
+      session.acknowledge();
     }
   }
 }

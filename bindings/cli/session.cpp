@@ -20,6 +20,29 @@ T* make(Function function, Arguments... arguments) {
   return made;
 }
 
+Answer as_json(std::string_view value) {
+  try {
+    return take_text(make<char>(tp_value_json, value.data(), value.size(), "result"));
+  } catch (Failure& failure) {
+    return std::move(failure);
+  }
+}
+
+// Takes the first value off a list, in which each follows its size and its format.
+std::string_view take_value(std::string_view& list) {
+  uint32_t size = 0;
+  std::memcpy(&size, list.data(), sizeof size);
+  const std::string_view value = list.substr(sizeof size + 1, size);
+  list.remove_prefix(sizeof size + 1 + size);
+  return value;
+}
+
+void print_progress(const Answer& answer) {
+  const auto* message = std::get_if<std::string>(&answer);
+  const std::string line = message ? *message : std::get<Failure>(answer).summary();
+  fprintf(stderr, "%s\n", line.c_str());
+}
+
 }  // namespace
 
 Session::Session(const Work& work)
@@ -37,31 +60,48 @@ Session::Session(const Work& work)
   queue_.reset(make<tp_queue>(tp_queue_create, pool_.get(), nullptr));
 }
 
-void Session::submit(uint64_t tag, std::string_view json) {
-  call(tp_queue_submit, queue_.get(), script_.get(), tag, TP_FORMAT_JSON, json.data(), json.size());
+void Session::submit(std::string_view json) {
+  call(tp_queue_submit, queue_.get(), script_.get(), kTag, TP_FORMAT_JSON, json.data(),
+       json.size());
+}
+
+tp_map* Session::open_map(int32_t flags) {
+  map_.reset(make<tp_map>(tp_map_create, queue_.get(), script_.get(), kTag, nullptr, flags, 0, 0));
+  return map_.get();
 }
 
 std::vector<Event> Session::drain(int64_t timeout_ms) {
   std::vector<Event> events;
   const int32_t count = tp_queue_drain(queue_.get(), timeout_ms);
-  for (int32_t index = 0; index < count; ++index) {
-    Event& event = events.emplace_back();
-    const void* data = nullptr;
-    uint64_t size = 0;
-    tp_queue_event(queue_.get(), index, &event.tag, &event.type, nullptr, nullptr, &data, &size);
-    try {
-      call(tp_queue_status, queue_.get(), index);
-      event.answer = take_text(make<char>(tp_value_json, data, size, "result"));
-    } catch (Failure& failure) {
-      event.answer = std::move(failure);
-    }
-    if (event.type != TP_EVENT_PROGRESS) continue;
-    const auto* message = std::get_if<std::string>(&event.answer);
-    fprintf(stderr, "%s\n",
-            (message ? *message : std::get<Failure>(event.answer).summary()).c_str());
-    events.pop_back();
-  }
+  for (int32_t index = 0; index < count; ++index) read_event(index, events);
   return events;
+}
+
+void Session::read_event(int32_t index, std::vector<Event>& events) {
+  int32_t type = 0;
+  tp_status status = TP_OK;
+  const void* data = nullptr;
+  uint64_t size = 0;
+  tp_queue_event(queue_.get(), index, nullptr, &type, &status, nullptr, &data, &size);
+  std::string_view payload(static_cast<const char*>(data), size);
+  uint64_t position = 0;
+  int32_t items = 1;
+  if (type == TP_EVENT_OUTCOME || type == TP_EVENT_RESULTS)
+    tp_queue_items(queue_.get(), index, &position, &items);
+
+  for (int32_t item = 0; item < items; ++item) {
+    if (status != TP_OK) {
+      events.push_back({type, position + item, Failure(tp_error_read(status, data, size))});
+    } else if (type == TP_EVENT_RESULTS) {
+      events.push_back({TP_EVENT_OUTCOME, position + item, as_json(take_value(payload))});
+    } else if (type == TP_EVENT_PROGRESS) {
+      print_progress(as_json(payload));
+    } else if (type == TP_EVENT_RESULT && map_) {
+      events.push_back({type, position, ""});
+    } else {
+      events.push_back({type, position, as_json(payload)});
+    }
+  }
 }
 
 int Session::descriptor() {
@@ -71,9 +111,9 @@ int Session::descriptor() {
 }
 
 void Session::print(const std::string& json) {
-  const std::string line =
-      (raw_ && json.starts_with('"') ? nlohmann::json::parse(json).get<std::string>() : json) +
-      '\n';
+  const bool is_bare = raw_ && json.starts_with('"');
+  std::string line = is_bare ? nlohmann::json::parse(json).get<std::string>() : json;
+  line += '\n';
   if (fwrite(line.data(), 1, line.size(), results_.get()) != line.size()) throw write_failure();
 }
 

@@ -15,8 +15,8 @@ namespace polypool::cli {
 using Answer = std::variant<std::string, Failure>;
 
 struct Event {
-  uint64_t tag;
-  int32_t type;
+  int32_t type;       // each item of a map has a TP_EVENT_OUTCOME of its own,
+  uint64_t position;  // and this says which item it is
   Answer answer;
 };
 
@@ -24,10 +24,12 @@ class Session {
  public:
   explicit Session(const Work& work);
 
-  void submit(uint64_t tag, std::string_view json);
+  // A session has one task, or one map. The map lasts as long as the session.
+  void submit(std::string_view json);
+  tp_map* open_map(int32_t flags);
   // Prints progress messages to stderr, and returns the other events.
   std::vector<Event> drain(int64_t timeout_ms);
-  void acknowledge(uint64_t tag) { tp_queue_ack(queue_.get(), tag, 1); }
+  void acknowledge() { tp_queue_ack(queue_.get(), kTag, 1); }
   int descriptor();
   int64_t limit(int32_t which) { return tp_limit(pool_.get(), which); }
 
@@ -40,11 +42,16 @@ class Session {
   template <typename T>
   using Owned = std::unique_ptr<T, void (*)(T*)>;
 
+  static constexpr uint64_t kTag = 0;
+
+  void read_event(int32_t index, std::vector<Event>& events);
+
   bool raw_;
   Owned<FILE> results_;
   Owned<tp_pool> pool_{nullptr, tp_destroy};
   Owned<tp_script> script_{nullptr, tp_script_free};
   Owned<tp_queue> queue_{nullptr, tp_queue_free};
+  Owned<tp_map> map_{nullptr, [](tp_map* map) { tp_map_free(map, TP_CANCEL_ANY); }};
 };
 
 }  // namespace polypool::cli

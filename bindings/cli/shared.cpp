@@ -19,6 +19,7 @@ namespace {
 using nlohmann::ordered_json;
 
 constexpr double kDetachedLinger = 60;
+constexpr int kNameWidth = 12;
 
 int checked(int result, const char* what) {
   if (result < 0) throw Failure(TP_SYSTEM, std::string(what) + ": " + std::strerror(errno));
@@ -77,10 +78,13 @@ int stats(const std::string& name, bool as_json) {
   char* text = nullptr;
   call(tp_shared_stats, name.c_str(), &text);
   const std::string json = take_text(text);
-  if (as_json) return std::cout << json << '\n', 0;
+  if (as_json) {
+    std::cout << json << '\n';
+    return 0;
+  }
   const auto report = ordered_json::parse(json);
   for (const auto& [key, value] : report.items())
-    std::cout << std::left << std::setw(13) << key << in_words(value) << '\n';
+    std::cout << std::left << std::setw(kNameWidth) << key << ' ' << in_words(value) << '\n';
   return 0;
 }
 

@@ -36,6 +36,11 @@ def test_run():
     assert (status, items.split()) == (1, [str(n) for n in range(1, 41)])
 
 
+def test_env():
+    flags = ["--name", "env", "--env", "FIRST=a=b", "--env", "SECOND="]
+    assert cli("map", LUA, *flags, "--lines", input=b"FIRST\nSECOND") == (0, '"a=b"\n""\n', "")
+
+
 @pytest.mark.parametrize(
     "arguments, status, message",
     [
@@ -43,6 +48,7 @@ def test_run():
         (["run", LUA, "{oops"], 1, "TP_BAD_VALUE: arg"),
         (["run", LUA, "--core-workers", "many"], 2, "--core-workers must be an integer"),
         (["run", LUA, "--timeout", "-1"], 2, "--timeout must be seconds"),
+        (["run", LUA, "--env", "NAME"], 2, "--env takes NAME=VALUE"),
         (["run"], 2, "script is required"),
         (["map", LUA, "absent.jsonl"], 2, "cannot open absent.jsonl"),
         (["map", LUA, "/"], 1, "Is a directory"),
