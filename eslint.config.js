@@ -3,6 +3,10 @@
 const js = require('@eslint/js');
 const globals = require('globals');
 
+const replaceable = Object.keys({ ...globals.builtin, ...globals.nodeBuiltin })
+  .filter((name) => !['globalThis', 'undefined', 'NaN', 'Infinity'].includes(name))
+  .map((name) => ({ name, message: 'A program may replace it. Take it from globals.js.' }));
+
 module.exports = [
   { ignores: ['build/', 'dist/', 'runtime/'] },
   js.configs.recommended,
@@ -11,4 +15,13 @@ module.exports = [
     rules: { 'no-redeclare': ['error', { builtinGlobals: false }] },
   },
   { files: ['**/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
+  {
+    files: ['bindings/node/**/*.js'],
+    ignores: ['bindings/node/globals.js', 'bindings/node/supported.js'],
+    rules: {
+      'no-restricted-globals': ['error', ...replaceable],
+      'no-sequences': ['error', { allowInParentheses: false }],
+      'no-unused-vars': ['error', { varsIgnorePattern: '^_$' }],
+    },
+  },
 ];

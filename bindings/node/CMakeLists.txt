@@ -19,7 +19,7 @@ ship(node ${home} ${sources})
 
 # Without this, a package.json further up could make Node read these files as ES modules.
 file(WRITE ${RUNTIME}/${home}/package.json "{\"type\": \"commonjs\"}\n")
-file(COPY ${NODE_MODULES}/koffi ${NODE_MODULES}/@koromix ${NODE_MODULES}/msgpackr
+file(COPY ${NODE_MODULES}/koffi ${NODE_MODULES}/@koromix
   DESTINATION ${RUNTIME}/${home}/node_modules
   REGEX "/(doc|vendor|musl_[a-z0-9]+)$|\\.(map|md|cc|hh|inc|S|asm)$" EXCLUDE)
 install(FILES ${RUNTIME}/${home}/package.json DESTINATION ${home})

@@ -1,7 +1,7 @@
 import type { Job, Processor } from 'bullmq';
 import type { Pool, Script, TaskOptions } from './index.js';
 
-export interface ProcessorOptions extends Omit<TaskOptions, 'signal' | 'onProgress'> {
+export interface ProcessorOptions extends Omit<TaskOptions, 'signal' | 'onProgress' | 'transfer'> {
   /** The global pool by default. */
   pool?: Pool;
 }

@@ -1,3 +1,6 @@
+import type { EventEmitter } from 'node:events';
+import type { ResourceLimits } from 'node:worker_threads';
+
 /** A script file: a path, or a `file:` URL. */
 export type Script = string | URL;
 
@@ -55,6 +58,12 @@ export interface PoolOptions extends TaskDefaults {
   workerData?: unknown;
   runtimes?: Record<string, Runtime>;
   isolation?: 'process' | 'thread';
+  /** Node's flags for JavaScript workers, in place of the host's own. */
+  execArgv?: string[];
+  /** Variables that workers get besides the host's. */
+  env?: Record<string, string | undefined>;
+  /** For each JavaScript worker, as for a `Worker`. */
+  resourceLimits?: ResourceLimits;
   shared?: string | null;
   ignoreEnv?: string[];
 }
@@ -66,12 +75,14 @@ export interface TaskOptions extends TaskDefaults {
   priority?: number;
   key?: string | number | null;
   /** Stops the task, which then rejects with an `AbortError`. */
-  signal?: AbortSignal | null;
+  signal?: AbortSignal | EventEmitter | null;
+  /** With `isolation: 'thread'`, what to move rather than copy, as for `postMessage`. */
+  transfer?: readonly object[];
   /** Gets what the script passes to `currentTask().progress()`. If it throws, the task fails. */
   onProgress?: (message: any) => void;
 }
 
-export interface MapOptions extends TaskOptions {
+export interface MapOptions extends Omit<TaskOptions, 'transfer'> {
   /** `false` gives results as they finish. */
   ordered?: boolean;
   /** `true` gives each item an `Outcome`, and goes on after a failure. */
@@ -101,10 +112,22 @@ export interface Stats {
   /** By language. */
   workers: Record<string, number>;
   pids: number[];
+  /** What `share` holds. */
+  sharedValues: number;
+  sharedBytes: number;
   /** Of a shared pool: the pids of its clients and its server, and the path of its log. */
   clients?: number[];
   server?: number;
   log?: string;
+}
+
+/** Stands for a shared value, anywhere in a task's argument. */
+export interface Share<Value = unknown> {
+  /** The value, with its buffers mapped. If it is writable, they show what tasks write. */
+  readonly value: Value;
+  /** The memory goes once its tasks have ended. Buffers from `value` stay valid. */
+  close(): void;
+  [Symbol.dispose](): void;
 }
 
 export class Pool {
@@ -135,6 +158,13 @@ export class Pool {
   /** Settles once the workers of `preCreate` and `preload` have started and loaded their scripts. */
   ready(): Promise<void>;
 
+  /** Resolves once the pool holds fewer tasks than its `maxWork`. */
+  room(): Promise<void>;
+
+  /** Stores a value once, for many tasks. With `writable`, all of them write to the same buffers. */
+  share<Value>(value: Value, options?: { writable?: boolean }): Share<Value>;
+
+  /** After `close`, a private pool gives its last ones. */
   stats(): Stats;
 
   /** Refuses new tasks, and waits for the rest. Those left after `timeout` are cancelled. */
@@ -168,6 +198,9 @@ export interface Task {
   readonly signal: AbortSignal;
   progress(message: unknown): void;
 }
+
+/** Whether this code runs in a pool's worker, be it a process or a thread. */
+export const isWorker: boolean;
 
 /** In a script, the task that is running. */
 export function currentTask(): Task | undefined;

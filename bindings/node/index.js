@@ -1,8 +1,8 @@
 'use strict';
 
-require('./unbundled.js');
-const { currentTask } = require('./current-task.js');
+require('./supported.js');
+const { Pool, globalPool, configure, run } = require('./client/pool.js');
 const { PoolError } = require('./pool-error.js');
-const { Pool, globalPool, configure, run } = require('./pool.js');
+const { currentTask, isWorker } = require('./runner/current-task.js');
 
-module.exports = { Pool, PoolError, run, globalPool, configure, currentTask };
+module.exports = { Pool, PoolError, run, globalPool, configure, currentTask, isWorker };

@@ -1,5 +1,7 @@
 'use strict';
 
+const { Error } = require('./globals.js');
+
 /** Every failure, except an error that a JavaScript script threw. */
 class PoolError extends Error {
   /**
@@ -14,11 +16,13 @@ class PoolError extends Error {
 }
 PoolError.prototype.name = 'PoolError';
 
-/** @param {AbortSignal} signal */
-function abortError(signal) {
-  const error = new PoolError('TP_CANCELLED', 'the task was aborted', { cause: signal.reason });
-  error.name = 'AbortError';
-  return error;
-}
+/** @param {string} message */
+const invalid = (message) => new PoolError('TP_INVALID', message);
 
-module.exports = { PoolError, abortError };
+/**
+ * @param {unknown} error
+ * @param {string} code
+ */
+const hasCode = (error, code) => error instanceof PoolError && error.code === code;
+
+module.exports = { PoolError, invalid, hasCode };

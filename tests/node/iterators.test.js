@@ -82,3 +82,105 @@ for (const script of [JS, PYTHON, LUA]) {
     assert.ok((await pool.run(script, null, { name: 'count' })) <= 20 + 16 + 2);
   });
 }
+
+test('map keeps each of many items, of any size, in order', async ({ newPool }) => {
+  const items = Array.from({ length: 20_000 }, (_, n) =>
+    n % 5000 === 7 ? Buffer.alloc(1 << 20, n) : n,
+  );
+  const pool = newPool();
+  assert.deepEqual(await collect(pool.map(JS, items)), items);
+  assert.deepEqual(await collect(pool.map(JS, [Promise.resolve(1), 2])), [1, 2]);
+  assert.deepEqual(await collect(pool.map(JS, [])), []);
+});
+
+test('in the middle of a batch, a crash or a timeout costs one item', async ({
+  newPool,
+  write,
+}) => {
+  const script = write(
+    'a.js',
+    `module.exports = ([runs, n]) => {
+      runs[n]++;
+      if (n === 3000) process.kill(process.pid, 'SIGKILL');
+      while (n === 4000);
+      return n;
+    }`,
+  );
+  const pool = newPool({ coreWorkers: 2, grace: 0 });
+  const runs = pool.share(new Uint8Array(5000), { writable: true });
+  const items = Array.from(runs.value, (_, n) => [runs, n]);
+  const outcomes = await collect(pool.map(script, items, { settle: true, timeout: 1000 }));
+  assert.deepEqual(
+    outcomes
+      .filter(({ index, value }) => value !== index)
+      .map(({ index, error }) => [index, error.code]),
+    [
+      [3000, 'TP_WORKER_DIED'],
+      [4000, 'TP_TIMEOUT'],
+    ],
+  );
+  assert.deepEqual([outcomes.length, new Set(runs.value)], [5000, new Set([1])]);
+});
+
+test('map ends at an abort, a failing input, a throwing callback or a closed pool', async ({
+  newPool,
+}) => {
+  function* endless() {
+    for (;;) yield 1;
+  }
+  function* broken() {
+    yield 1;
+    throw new Error('input');
+  }
+  const [pool, controller, seen] = [newPool(), new AbortController(), []];
+  const each = async (items, body) => {
+    for await (const item of items) body(item);
+  };
+  await assert.rejects(
+    each(pool.map(JS, endless(), { signal: controller.signal, settle: true }), () =>
+      controller.abort(),
+    ),
+    { name: 'AbortError' },
+  );
+  await assert.rejects(
+    each(pool.map(JS, broken()), (item) => seen.push(item)),
+    /input/,
+  );
+  assert.deepEqual(seen, [1]);
+  await assert.rejects(
+    collect(pool.map(JS, endless(), { name: 'report', onProgress: () => assert.fail('mine') })),
+    /mine/,
+  );
+  await assert.rejects(
+    each(pool.map(JS, endless(), { settle: true }), () => void pool.close()),
+    { code: 'TP_CLOSED' },
+  );
+});
+
+test('map under each policy of a full pool', async ({ newPool }) => {
+  const items = Array.from({ length: 200 }, (_, n) => n);
+  for (const discardPolicy of ['wait', 'caller_run']) {
+    const pool = newPool({ coreWorkers: 1, maxWork: 2, discardPolicy });
+    assert.deepEqual(await collect(pool.map(JS, items, { window: 50 })), items);
+  }
+  const refusing = newPool({ coreWorkers: 1, maxWork: 2, discardPolicy: 'abort' });
+  assert.deepEqual(await collect(refusing.map(JS, items)), items);
+});
+
+test('a map that is abandoned does not keep the process alive', async ({ program }) => {
+  const output = await program(`
+    function* endless() { for (;;) yield 'one'; }
+    new (require('polypool').Pool)().map(process.argv[2], endless()).next().then(({ value }) => console.log(value));`);
+  assert.deepEqual(output, ['one']);
+});
+
+test('a map that waits for its input ends when its pool has closed', async ({ newPool }) => {
+  async function* stalls() {
+    yield 1;
+    await new Promise(() => {});
+  }
+  const pool = newPool();
+  const results = pool.map(LUA, stalls());
+  await results.next();
+  await Promise.all([assert.rejects(results.next(), { code: 'TP_CLOSED' }), pool.close()]);
+});

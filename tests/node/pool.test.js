@@ -185,3 +185,61 @@ test('the global pool is configured before its first use, and never closes', asy
   assert.throws(() => configure({}), { code: 'TP_INVALID' });
   await assert.rejects(globalPool().close(), { code: 'TP_INVALID' });
 });
+
+test('room waits until the pool is below maxWork', async ({ newPool, newGate }) => {
+  const [pool, gate] = [newPool({ coreWorkers: 1, maxWork: 2, discardPolicy: 'abort' }), newGate()];
+  await pool.room();
+  const tasks = [pool.run(LUA, gate.path, { name: 'hold' }), pool.run(LUA, 0)];
+  const room = pool.room().then(() => 'room');
+  assert.equal(await Promise.race([room, gate.reached().then(() => 'full')]), 'full');
+  await gate.open();
+  for (let n = 0; n < 100; n++) {
+    await pool.room();
+    tasks.push(pool.run(LUA, n));
+  }
+  assert.equal((await Promise.all(tasks)).at(-1), 99);
+  await pool.close();
+  await assert.rejects(pool.room(), { code: 'TP_CLOSED' });
+});
+
+test('each task has its own key, priority and deadlines', async ({ newPool, newGate }) => {
+  const [pool, gate, order] = [newPool({ coreWorkers: 1, timeout: 1, grace: 0 }), newGate(), []];
+  const held = pool.run(LUA, gate.path, { name: 'hold', timeout: null });
+  await gate.reached();
+  const tasks = [0, 2, 1].map((priority) =>
+    pool
+      .run(LUA, priority, { priority, key: `é${priority}`.repeat(400), timeout: 9000 + priority })
+      .then((n) => order.push(n)),
+  );
+  await assert.rejects(pool.run(LUA, 1, { queueTimeout: 20, key: 7n }), { code: 'TP_TIMEOUT' });
+  await Promise.all([gate.open(), held, ...tasks]);
+  assert.deepEqual(order, [2, 1, 0]);
+  for (const [name, wrong] of [
+    ['key', 1.5],
+    ['key', {}],
+    ['priority', 2 ** 40],
+    ['priority', '1'],
+    ['queueTimeout', -1],
+    ['retries', 101],
+  ])
+    await assert.rejects(pool.run(LUA, 1, { [name]: wrong }), {
+      code: 'TP_INVALID',
+      message: new RegExp(name),
+    });
+});
+
+test('a task in the caller gets a copy, its setup, its progress and its own errors', async ({
+  newPool,
+  newGate,
+}) => {
+  const pool = newPool({ coreWorkers: 1, maxWork: 1, discardPolicy: 'caller_run', workerData: 5 });
+  pool.run(LUA, newGate().path, { name: 'hold' }).catch(() => {});
+  const [arg, seen] = [{ list: [1] }, []];
+  const echo = await pool.run(JS, arg);
+  assert.ok(echo !== arg && echo.list[0] === 1);
+  assert.equal(await pool.run(JS, null, { name: 'setup_data' }), 5);
+  await pool.run(JS, 2, { name: 'report', onProgress: (step) => seen.push(step) });
+  assert.deepEqual(seen, [1, 2]);
+  await assert.rejects(pool.run(JS, 'boom', { name: 'fail' }), RangeError);
+  await assert.rejects(pool.run(JS, 1, { name: 'absent' }), { code: 'TP_LOAD_FAILED' });
+});

@@ -17,13 +17,25 @@ function test(name, body) {
   nodeTest(name, { timeout: 60_000 }, async () => {
     const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'polypool-test-'));
     const cleanUps = [];
-    const write = (file, text) => (
-      fs.writeFileSync(path.join(directory, file), text),
-      path.join(directory, file)
-    );
+    const write = (name, text) => {
+      const file = path.join(directory, name);
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      fs.writeFileSync(file, text);
+      return file;
+    };
+    /** Runs a command in the test's directory, and gives its `stdout` and `stderr`. */
+    const command = (file, args, env) =>
+      promisify(execFile)(file, args, {
+        cwd: directory,
+        timeout: 50_000,
+        maxBuffer: 64 << 20,
+        env: { ...process.env, NODE_TEST_CONTEXT: undefined, ...env },
+      });
     const tools = {
       directory,
       write,
+      command,
+      node: (args, env) => command(process.execPath, args, env),
       newPool(options) {
         const pool = new Pool(options);
         cleanUps.push(() => pool.close({ timeout: 0 }));
@@ -40,10 +52,7 @@ function test(name, body) {
       },
       /** Runs a program to its end, and gives the words that it printed. */
       async program(source, file = 'program.js') {
-        const { stdout } = await promisify(execFile)(process.execPath, [write(file, source), JS], {
-          timeout: 50_000,
-          env: { ...process.env, NODE_TEST_CONTEXT: undefined },
-        });
+        const { stdout } = await tools.node([write(file, source), JS]);
         return stdout.trim().split(/\s+/);
       },
     };
@@ -62,4 +71,20 @@ async function collect(items) {
   return all;
 }
 
-module.exports = { test, collect, JS, PYTHON, LUA };
+/** For what gives no sign when it happens. The test's deadline ends the wait. */
+async function eventually(isSo) {
+  const deadline = Date.now() + 30_000;
+  while (!(await isSo())) {
+    if (Date.now() > deadline) throw new Error(`never so: ${isSo}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
+
+function collectGarbage() {
+  require('node:v8').setFlagsFromString('--expose-gc');
+  require('node:vm').runInNewContext('gc')();
+}
+
+const ISOLATIONS = ['process', 'thread'];
+
+module.exports = { test, collect, eventually, collectGarbage, ISOLATIONS, JS, PYTHON, LUA };

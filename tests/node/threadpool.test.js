@@ -125,3 +125,18 @@ test('unref lets the process end with work pending', async ({ program }) => {
     pool.submit('() => new Promise(() => {})').then((work) => (pool.unref(), console.log(typeof work.workId)));`);
   assert.deepEqual(output, ['number']);
 });
+
+test('a shared pool that is full refuses at submit', ({ newGate }) => {
+  const options = {
+    shared: `full-${process.pid}`,
+    maxWork: 1,
+    discardPolicy: DISCARD_POLICY.ABORT,
+  };
+  return withPool(new threadPool.SingleThreadPool(options), async (pool) => {
+    const gate = newGate();
+    await pool.submit(HOLD, gate.path);
+    await gate.reached();
+    await assert.rejects(pool.submit(JS), { message: 'queue overflow' });
+    await gate.open();
+  });
+});

@@ -1,6 +1,7 @@
 """polypool/bullmq, against a real Redis on a loopback port of its own."""
 
 import json
+import os
 import socket
 import subprocess
 import uuid
@@ -48,6 +49,17 @@ def run_job(redis_port):
 def test_result_completes_the_job(run_job, script):
     job = run_job(script, 12)
     assert (job["state"], job["returnvalue"]) == ("completed", 144)
+
+
+def test_result_is_stored_without_loss(run_job, tmp_path):
+    script = tmp_path / "tally.py"
+    script.write_text(
+        "from collections import Counter\n"
+        "def main(_):\n"
+        "    return [Counter([7, 7, 8]), 1700000000123456789, {1: 'a', '1': 'b'}]\n"
+    )
+    job = run_job(os.path.relpath(script, FIXTURES))
+    assert job["returnvalue"] == [{"7": 2, "8": 1}, "1700000000123456789", [[1, "a"], ["1", "b"]]]
 
 
 def test_progress_arrives_in_order_before_the_result(run_job):

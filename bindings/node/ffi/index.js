@@ -3,52 +3,84 @@
 
 const { existsSync } = require('node:fs');
 const path = require('node:path');
+const { isMainThread } = require('node:worker_threads');
+const { Buffer, Error, Number, Object, process } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
+const { isWorker } = require('../runner/current-task.js');
 const { declarations, TP } = require('./declarations.js');
 const layers = require('./layers.js');
 
 const SONAME = 'libpolypool.so.0';
-const OLDEST_VERSION = '0.1.0';
+const OLDEST_VERSION = '0.2.0';
 const RTLD_NOW_IF_LOADED = 2 | 4;
 
-/** Set by the runner, which always uses koffi. */
-const isRunner = Symbol.for('polypool.runner') in globalThis;
-const layerName = (!isRunner && process.env.POLYPOOL_FFI) || 'koffi';
+function chooseLayer() {
+  const name = (!isWorker && process.env.POLYPOOL_FFI) || 'koffi';
+  if (!Object.hasOwn(layers, name))
+    throw new Error(`POLYPOOL_FFI must be koffi or ffi-napi, not "${name}"`);
+  return layers[name]();
+}
 
-function load() {
-  if (!Object.hasOwn(layers, layerName)) {
-    throw new Error(`POLYPOOL_FFI must be koffi or ffi-napi, not "${layerName}"`);
-  }
-  const layer = layers[layerName]();
+/** @param {string} version */
+const rank = (version) => version.split('.').reduce((sum, part) => sum * 1e4 + Number(part), 0);
+
+/** @param {import('./layers.js').Layer} layer */
+function openLibrary(layer) {
   // One library per process: another binding may have loaded it already.
-  const { dlopen } = layer.bind('libc.so.6', { dlopen: ['uint64', 'string', 'int32'] });
+  const dlopen = layer.open('libc.so.6').bind('dlopen', ['uint64', 'string', 'int32']);
   const shipped = ['../../..', '../../../runtime/lib']
     .map((directory) => path.join(__dirname, directory, SONAME))
     .find(existsSync);
-  const library = dlopen(SONAME, RTLD_NOW_IF_LOADED) ? SONAME : (shipped ?? SONAME);
+  const library = layer.open(dlopen(SONAME, RTLD_NOW_IF_LOADED) ? SONAME : (shipped ?? SONAME));
 
-  const version = layer.bind(library, { tp_version: declarations.tp_version }).tp_version();
-  const rank = (/** @type {string} */ text) =>
-    text.split('.').reduce((sum, n) => sum * 1e4 + +n, 0);
+  const version = library.bind('tp_version', declarations.tp_version)();
   if (rank(version) < rank(OLDEST_VERSION)) {
     throw new Error(
       `this process has libpolypool ${version}; Node needs ${OLDEST_VERSION} or later`,
     );
   }
-  return { layer, functions: layer.bind(library, declarations) };
+  return library;
 }
 
-const { layer, functions } = load();
+const layer = chooseLayer();
+const library = openLibrary(layer);
 
+/**
+ * Most programs call few of the functions, so each is bound by its first call.
+ * @param {keyof typeof declarations} name
+ */
+function bindLater(name) {
+  return (/** @type {unknown[]} */ ...args) => {
+    c[name] = library.bind(name, declarations[name]);
+    return c[name](...args);
+  };
+}
+
+const names = /** @type {(keyof typeof declarations)[]} */ (Object.keys(declarations));
 /** @type {Record<keyof typeof declarations, (...args: any[]) => any>} */
-const c = /** @type {any} */ (functions);
+const c = { .../** @type {any} */ (Object.fromEntries(names.map((n) => [n, bindLater(n)]))) };
 
-/** For a call's one output, and for its error. */
+/** For a call's output, the size of what that points to, and its error. */
 const output = Buffer.alloc(8);
+const outputSize = Buffer.alloc(8);
 const failure = Buffer.alloc(8);
 
-/** @param {Buffer} buffer */
-const numberIn = (buffer) => Number(buffer.readBigUInt64LE());
+/**
+ * A uint64 below 2^53, as handles, addresses and tags are.
+ * @param {Buffer} buffer
+ */
+const numberIn = (buffer, offset = 0) =>
+  buffer.readUInt32LE(offset) + buffer.readUInt32LE(offset + 4) * 2 ** 32;
+
+/**
+ * The library's own memory, for as long as the library keeps it.
+ * @param {number} address
+ * @param {number} size
+ */
+const view = (address, size) => (size > 0 ? layer.view(address, size) : Buffer.alloc(0));
+
+/** The memory that a call left in `output` and `outputSize`. */
+const viewOfOutput = () => view(numberIn(output), numberIn(outputSize));
 
 /**
  * Takes the error that a failed call left in `failure`.
@@ -68,10 +100,10 @@ function check(status) {
 }
 
 /**
- * The handle that a call left in `output`.
+ * The handle or number that a call left in `output`.
  * @param {number} status
  */
-function handleFrom(status) {
+function numberFrom(status) {
   check(status);
   return numberIn(output);
 }
@@ -95,23 +127,68 @@ function textFrom(status) {
 function socketFrom(status, onRing) {
   check(status);
   const { Socket } = require('node:net');
-  const onread = { buffer: Buffer.alloc(512), callback: () => (onRing(), true) };
+  const onread = {
+    buffer: Buffer.alloc(512),
+    callback() {
+      onRing();
+      return true;
+    },
+  };
   const options = { fd: output.readInt32LE(), readable: true, writable: false, onread };
   return new Socket(options).on('error', onRing);
 }
 
-c.tp_register_host('js', process.execPath);
+/** A handle that is freed once: on request, or else when its worker thread ends. */
+class Owned {
+  #free;
+  #callOff;
+
+  /**
+   * @param {number} handle
+   * @param {keyof typeof declarations} free
+   */
+  constructor(handle, free) {
+    /** 0 once freed, which the library takes for NULL. */
+    this.handle = handle;
+    this.#free = free;
+    this.#callOff = isMainThread ? undefined : library.atThreadEnd(free, handle);
+  }
+
+  free() {
+    if (this.handle === 0) return;
+    this.#callOff?.();
+    c[this.#free](this.handle);
+    this.handle = 0;
+  }
+}
+
+/** Below this, a call costs more than tp_copy saves. */
+const WORTH_A_CALL = 256 << 10;
+
+/**
+ * @param {Uint8Array} target
+ * @param {number} offset
+ * @param {Uint8Array} bytes
+ */
+function copyInto(target, offset, bytes) {
+  if (bytes.length < WORTH_A_CALL) target.set(bytes, offset);
+  else c.tp_copy(target.subarray(offset), bytes, bytes.length);
+}
 
 module.exports = {
   c,
   TP,
   output,
+  outputSize,
   failure,
-  read: layer.read,
   numberIn,
+  view,
+  viewOfOutput,
   takeError,
   check,
-  handleFrom,
+  numberFrom,
   textFrom,
   socketFrom,
+  Owned,
+  copyInto,
 };

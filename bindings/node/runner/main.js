@@ -1,73 +1,67 @@
 'use strict';
 // A JavaScript worker, in a process or a thread. It never sleeps in C, so the timers and I/O of
-// its scripts keep running: it polls from setImmediate, and when idle waits on a socket.
+// its scripts keep running: it polls in each turn of the event loop, and when idle waits on a socket.
+
+const { Object, Symbol, process, nextTurn, uptime } = require('../globals.js');
 
 Object.defineProperty(globalThis, Symbol.for('polypool.runner'), { value: true });
 
 const { workerData } = require('node:worker_threads');
-const {
-  c,
-  TP,
-  output,
-  failure,
-  read,
-  numberIn,
-  handleFrom,
-  socketFrom,
-} = require('../ffi/index.js');
-const { Scripts } = require('../scripts.js');
-const { encodeError } = require('../values/error-records.js');
-const { decodePortable } = require('../values/portable.js');
-const { Jobs } = require('./jobs.js');
+const { c, TP, output, failure, numberFrom, socketFrom } = require('../ffi/index.js');
 const { provideModule, provideToImport } = require('./provide.js');
+const { Scripts } = require('./scripts.js');
 const { printSynchronously } = require('./stdio.js');
+const { Steps, configOf } = require('./steps.js');
+const { Sweeper } = require('./sweeper.js');
+const { watchUncaughtErrors } = require('./uncaught.js');
 
-/** How long tasks may follow each other before the event loop gets a turn. */
-const SLICE_MS = 1;
+/** How many seconds tasks may follow each other before the event loop gets a turn. */
+const SLICE = 0.001;
 
-const worker = handleFrom(c.tp_worker_open(workerData?.polypoolTicket ?? 0, output, failure));
-
-function readConfig() {
-  const size = Buffer.alloc(8);
-  c.tp_worker_config(worker, output, size);
-  return decodePortable(read(output, numberIn(size)));
-}
-
-const scripts = new Scripts(readConfig().worker_data, provideToImport);
-const jobs = new Jobs(worker, scripts, schedule);
+/** @type {{ticket: number, line: import('../client/parcels.js').Line} | undefined} */
+const thread = workerData?.polypool;
+const worker = numberFrom(c.tp_worker_open(thread?.ticket ?? 0, output, failure));
+const config = configOf(worker);
+const exit = process.exit.bind(process);
+const scripts = new Scripts(config.worker_data, provideToImport);
+const sweeper = new Sweeper();
+const steps = new Steps(worker, {
+  scripts,
+  parcels: thread && require('./parcels.js').parcelsOver(thread.line),
+  onSettled: schedule,
+  onLargeValue: (size) => sweeper.expect(size),
+  onForget: () => sweeper.expect(),
+});
 let isScheduled = false;
 let isLeaving = false;
 
 function schedule() {
   if (isScheduled) return;
   isScheduled = true;
-  setImmediate(() => {
+  void nextTurn().then(() => {
     isScheduled = false;
     turn();
   });
 }
 
 function turn() {
-  const until = performance.now() + SLICE_MS;
+  const until = uptime() + SLICE;
   while (!isScheduled && !isLeaving) {
-    const next = c.tp_worker_next(worker, TP.SPIN);
-    if (next === TP.NEXT_NOTHING) return;
-    if (next === TP.NEXT_EXIT) return leave();
-    const goesOn = next === TP.NEXT_JOB ? jobs.start() : jobs.notice();
-    if (!goesOn || performance.now() > until) schedule();
+    const step = steps.take();
+    if (step === TP.STEP_NOTHING) return;
+    if (step === TP.STEP_EXIT) return leave();
+    if (steps.needsTurn || uptime() > until) schedule();
   }
 }
 
 function leave() {
   isLeaving = true;
-  void scripts.tearDown().then(() => process.exit(0));
+  void scripts.tearDown().then(() => exit(0));
 }
 
-process.on('uncaughtExceptionMonitor', (error) => {
-  if (process.listenerCount('uncaughtException') > 0) return;
-  const record = encodeError(error, false);
-  c.tp_worker_last_words(worker, record, record.length);
-});
+// argv[1] stays this file, so that a script which compares it with itself is not the main program.
+process.argv.push(...(config.host?.args ?? []));
+watchUncaughtErrors(worker);
 printSynchronously();
 provideModule();
 socketFrom(c.tp_worker_descriptor(worker, output, failure), turn).on('close', leave);

@@ -4,6 +4,7 @@
 const { existsSync } = require('node:fs');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { Object } = require('../globals.js');
 
 /** @type {any} Node has no public way to add to what `require` finds, before version 22. */
 const Module = require('node:module');

@@ -4,6 +4,7 @@
 const { createRequire } = require('node:module');
 const { join } = require('node:path');
 const { compileFunction } = require('node:vm');
+const { process } = require('../globals.js');
 
 /** @param {{source: string, arg: unknown}} task */
 module.exports = ({ source, arg }) =>

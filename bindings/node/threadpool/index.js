@@ -1,10 +1,11 @@
 'use strict';
 // The API of nodejs-threadpool, on polypool. docs/migrating.md lists the differences.
 
-require('../unbundled.js');
+require('../supported.js');
 const { join } = require('node:path');
-const { connect } = require('../pool.js');
-const { PoolError } = require('../pool-error.js');
+const { connect } = require('../client/pool.js');
+const { Math, String } = require('../globals.js');
+const { PoolError, hasCode } = require('../pool-error.js');
 const { constants, config } = require('./constants.js');
 const { Work } = require('./work.js');
 
@@ -40,7 +41,7 @@ const EVALUATE = join(__dirname, 'evaluate.js');
  */
 
 class ThreadPool {
-  /** @type {import('../connection.js').Instance | undefined} */
+  /** @type {import('../client/connection.js').Instance | undefined} */
   #connection;
   #keepsAlive = true;
   #options;
@@ -83,15 +84,20 @@ class ThreadPool {
     const source = String(fileOrSource);
     const isFile = /\.([cm]?[jt]s|py|lua)$/.test(source) && !/=>/.test(source);
     try {
-      const work = isFile
-        ? new Work(this.#connect(), source, arg)
-        : new Work(this.#connect(), EVALUATE, { source, arg });
+      const connection = this.#connect();
+      const [script, value] = isFile ? [source, arg] : [EVALUATE, { source, arg }];
+      // A full pool refuses here, and a shared one is full if its server says so.
+      const work = new Work(connection, (listener) =>
+        this.#options.shared
+          ? connection.submitAndConfirm(script, value, listener)
+          : connection.submit(script, value, undefined, listener),
+      );
       if (this.#options.timeout) work.setTimeout(this.#options.timeout);
       return work;
     } catch (error) {
-      if (!(error instanceof PoolError) || error.code !== 'TP_OVERLOADED') throw error;
+      if (!hasCode(error, 'TP_OVERLOADED')) throw error;
       throw new PoolError(
-        error.code,
+        'TP_OVERLOADED',
         this.#options.discardPolicy === DISCARD_POLICY.DISCARD ? 'discard' : 'queue overflow',
       );
     }

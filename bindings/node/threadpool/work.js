@@ -1,7 +1,8 @@
 'use strict';
 
 const { EventEmitter } = require('node:events');
-const { PoolError } = require('../pool-error.js');
+const { Set, String, setTimeout, clearTimeout, nextTurn } = require('../globals.js');
+const { PoolError, hasCode } = require('../pool-error.js');
 const { WORK_STATE } = require('./constants.js').constants;
 
 /** The codes that nodejs-threadpool reports as a cancel. */
@@ -20,11 +21,10 @@ class Work extends EventEmitter {
   #tag = 0;
 
   /**
-   * @param {import('../connection.js').Instance} connection
-   * @param {string} script
-   * @param {unknown} arg
+   * @param {import('../client/connection.js').Instance} connection
+   * @param {(listener: import('../client/connection.js').Listener) => number} submit Gives a tag.
    */
-  constructor(connection, script, arg) {
+  constructor(connection, submit) {
     super();
     this.#connection = connection;
     /** @param {unknown} value */
@@ -35,9 +35,9 @@ class Work extends EventEmitter {
         ? this.#end(WORK_STATE.CANCELED, 'cancel')
         : this.#end(WORK_STATE.END, 'error', String(error));
     try {
-      this.#tag = connection.submit(script, arg, undefined, { resolve, reject });
+      this.#tag = submit({ resolve, reject });
     } catch (error) {
-      if (!(error instanceof PoolError && error.code === 'TP_LOAD_FAILED')) throw error;
+      if (!hasCode(error, 'TP_LOAD_FAILED')) throw error;
       reject(error);
     }
   }
@@ -53,7 +53,9 @@ class Work extends EventEmitter {
   setTimeout(ms) {
     this.clearTimeout();
     if (this.#endState !== undefined) return;
-    this.#timer = setTimeout(() => this.cancel() && this.emit('timeout'), ms).unref();
+    this.#timer = setTimeout(() => {
+      if (this.cancel()) this.emit('timeout');
+    }, ms).unref();
   }
 
   clearTimeout() {
@@ -79,7 +81,9 @@ class Work extends EventEmitter {
     this.#endState = state;
     this.clearTimeout();
     // Later, since the caller may still be waiting for submit() to give it this object.
-    setImmediate(() => this.listenerCount(event) > 0 && this.emit(event, ...values));
+    void nextTurn().then(() => {
+      if (this.listenerCount(event) > 0) this.emit(event, ...values);
+    });
   }
 }
 

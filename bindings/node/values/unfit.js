@@ -1,23 +1,28 @@
 'use strict';
 
-const { TP } = require('../ffi/declarations.js');
+const { JSON, RangeError, String } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
+
+const LONGEST_PATH = 200;
+
+/** @param {unknown} key */
+function stepTo(key) {
+  if (typeof key !== 'string') return `[${typeof key === 'object' ? '…' : String(key)}]`;
+  return /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}
 
 /** A value that cannot cross. Its path grows at the front as it passes up through containers. */
 class Unfit {
   path = '';
 
   /** @param {string} why */
-  constructor(why) {
+  constructor(why, code = 'TP_BAD_VALUE') {
     this.why = why;
+    this.code = code;
   }
 
   static tooLarge() {
     return new Unfit('the value is larger than the max_value_size');
-  }
-
-  static tooDeep() {
-    return new Unfit(`it is nested more than ${TP.MAX_DEPTH} levels deep`);
   }
 
   /**
@@ -26,39 +31,26 @@ class Unfit {
    * @param {unknown} key
    */
   static within(error, key) {
-    if (!(error instanceof Unfit)) return error;
-    const isWord = typeof key === 'string' && /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(key);
-    const shown =
-      typeof key === 'string' ? JSON.stringify(key) : typeof key === 'object' ? '…' : String(key);
-    error.path = (isWord ? `.${key}` : `[${shown}]`) + error.path;
+    if (error instanceof Unfit) error.path = stepTo(key) + error.path;
     return error;
   }
 
   /**
-   * Whatever was thrown while converting the value called `name`, as a TP_BAD_VALUE.
+   * Whatever was thrown while converting the value called `name`, as a PoolError.
    * @param {any} error
    * @param {string} name
    */
   static report(error, name) {
-    if (!(error instanceof Unfit)) {
-      return new PoolError('TP_BAD_VALUE', `${name}: ${error?.message}`, { cause: error });
+    if (error instanceof PoolError) return error;
+    if (error instanceof Unfit) {
+      const isLong = error.path.length > LONGEST_PATH;
+      const path = isLong ? `${error.path.slice(0, LONGEST_PATH)}…` : error.path;
+      return new PoolError(error.code, `${name}${path}: ${error.why}`);
     }
-    const path = error.path.length > 200 ? `${error.path.slice(0, 200)}…` : error.path;
-    return new PoolError('TP_BAD_VALUE', `${name}${path}: ${error.why}`);
+    const isTooDeep = error instanceof RangeError && error.message.includes('call stack');
+    const why = isTooDeep ? 'it is nested too deeply' : error?.message;
+    return new PoolError('TP_BAD_VALUE', `${name}: ${why}`, { cause: error });
   }
 }
 
-/** @param {string} text */
-const hasLoneSurrogate = (text) => /\p{Surrogate}/u.test(text);
-
-/** @param {bigint} number */
-const fitsIn64Bits = (number) => number >= -(2n ** 63n) && number < 2n ** 64n;
-
-/**
- * msgpackr looks at these keys of an object, or renames them.
- * @param {string} key
- */
-const isSpecialKey = (key) =>
-  key === '__proto__' || key === 'constructor' || key === 'toJSON' || key === 'hasOwnProperty';
-
-module.exports = { Unfit, hasLoneSurrogate, fitsIn64Bits, isSpecialKey };
+module.exports = { Unfit };

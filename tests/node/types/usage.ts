@@ -9,6 +9,10 @@ export async function usage(): Promise<number> {
     if ('value' in outcome) sum += outcome.value;
     else if (outcome.error instanceof PoolError && outcome.error.code === 'TP_TIMEOUT') sum -= 1;
   }
+  using table = pool.share(new Float64Array(4), { writable: true });
+  await pool.room();
+  await pool.run('fill.js', { table });
+  sum += table.value[0];
   // @ts-expect-error Options are camelCase.
   new Pool({ core_workers: 2 });
   return sum;

@@ -1,7 +1,11 @@
 'use strict';
 // Loads a script once, and finds its functions.
 
+const { readFileSync } = require('node:fs');
 const { pathToFileURL } = require('node:url');
+const { types } = require('node:util');
+const { Map, Object, Set, TypeError, console } = require('../globals.js');
+const { within } = require('./current-task.js');
 
 // The last comes from an ES module that `require` could load, but for what it imports.
 const NEEDS_IMPORT = new Set([
@@ -10,6 +14,7 @@ const NEEDS_IMPORT = new Set([
   'ERR_MODULE_NOT_FOUND',
 ]);
 const HOOKS = new Set(['__setup__', '__teardown__']);
+const EVERY_FUNCTION = Object.getPrototypeOf(() => {});
 
 /**
  * @param {any} exported
@@ -19,9 +24,22 @@ const HOOKS = new Set(['__setup__', '__teardown__']);
 function member(exported, name) {
   for (const holder of [exported, exported?.default]) {
     const found = holder?.[name];
-    const isInherited = found === /** @type {any} */ (Function.prototype)[name];
+    const isInherited = found === EVERY_FUNCTION[name];
     if (typeof found === 'function' && !isInherited) return found.bind(holder);
   }
+}
+
+/**
+ * @param {string} path
+ * @param {string} name
+ */
+function missingFunction(path, name) {
+  const what =
+    name === 'default' ? 'as module.exports or as its default export' : `named "${name}"`;
+  const hint = readFileSync(require.resolve(path), 'utf8').includes('isMainThread')
+    ? ". isMainThread is true in a worker process: test polypool's isWorker instead"
+    : '';
+  return new TypeError(`it exports no function ${what}${hint}`);
 }
 
 class Scripts {
@@ -45,10 +63,22 @@ class Scripts {
   load(path) {
     let loading = this.#loading.get(path);
     if (!loading) {
-      this.#loading.set(path, (loading = this.#load(path)));
+      loading = this.#loadAsOwner(path);
+      this.#loading.set(path, loading);
       loading.catch(() => this.#loading.delete(path));
     }
     return loading;
+  }
+
+  /** @param {string} path */
+  async #loadAsOwner(path) {
+    /** @type {import('./current-task.js').Owner} */
+    const owner = { loading: path };
+    const exported = await within(owner, (file) => this.#load(file), path);
+    if (!owner.refusal) return exported;
+    // The load fails with the refusal, so the script's own rejection for it need not end the worker.
+    owner.isFinished = true;
+    throw owner.refusal;
   }
 
   /** @param {string} path */
@@ -61,7 +91,7 @@ class Scripts {
       this.#beforeImport?.(path);
       exported = await import(pathToFileURL(path).href);
     }
-    if (exported?.default instanceof Promise)
+    if (types.isPromise(exported?.default))
       exported = { ...exported, default: await exported.default };
     await member(exported, '__setup__')?.(this.#workerData);
     this.#loaded.push(exported);
@@ -79,11 +109,7 @@ class Scripts {
     if (name === 'default' && typeof exported === 'function') return exported;
     const found = !HOOKS.has(name) && member(exported, name);
     if (found) return found;
-    throw new TypeError(
-      name === 'default'
-        ? 'it exports no function as module.exports or as its default export'
-        : `it exports no function named "${name}"`,
-    );
+    throw missingFunction(path, name);
   }
 
   async tearDown() {

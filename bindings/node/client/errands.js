@@ -1,0 +1,71 @@
+'use strict';
+// The `caller_run` policy: a full pool's task runs in the thread that submitted it, through the
+// same steps as in a worker.
+
+const { c, TP, output, failure, takeError, numberIn, Owned } = require('../ffi/index.js');
+const { Promise, Set, nextTurn } = require('../globals.js');
+const { Scripts } = require('../runner/scripts.js');
+const { Steps, configOf } = require('../runner/steps.js');
+
+class Errands {
+  /** @type {Set<Promise<void>>} */
+  #running = new Set();
+  /** @type {InstanceType<typeof Scripts> | undefined} */
+  #scripts;
+  #queue;
+  #parcels;
+
+  /**
+   * @param {import('./queue.js').Instance} queue
+   * @param {import('./parcels.js').Instance} [parcels]
+   */
+  constructor(queue, parcels) {
+    this.#queue = queue;
+    this.#parcels = parcels?.withinThisThread();
+  }
+
+  /** @param {number} tag */
+  run(tag) {
+    const status = c.tp_queue_errand(this.#queue.handle, tag, output, failure);
+    // The task has ended since, and its result says how.
+    if (status !== TP.OK) return void takeError(status);
+    const errand = this.#runToEnd(new Owned(numberIn(output), 'tp_errand_free'));
+    this.#running.add(errand);
+    void errand.then(() => this.#running.delete(errand));
+  }
+
+  /** @param {InstanceType<typeof Owned>} worker */
+  async #runToEnd(worker) {
+    // The queue is in the middle of a batch of events.
+    await undefined;
+    const scripts = (this.#scripts ??= new Scripts(configOf(worker.handle).worker_data));
+    let wake = () => {};
+    const steps = new Steps(worker.handle, {
+      scripts,
+      parcels: this.#parcels,
+      onSettled: () => wake(),
+    });
+    for (let step = steps.take(); ; step = steps.take()) {
+      this.#queue.schedule();
+      if (steps.isBusy) {
+        await new Promise((resolve) => {
+          wake = () => resolve(undefined);
+        });
+      } else if (step === TP.STEP_EXIT || step === TP.STEP_NOTHING) {
+        break;
+      }
+    }
+    steps.free();
+    worker.free();
+  }
+
+  /** Resolves once the queue has had a turn to give out their results. */
+  async finished() {
+    await Promise.all(this.#running);
+    await nextTurn();
+  }
+}
+
+/** @typedef {Errands} Instance */
+
+module.exports = { Errands };

@@ -1,0 +1,157 @@
+'use strict';
+
+const { c, TP, output, failure, check, numberFrom } = require('../ffi/index.js');
+const { FinalizationRegistry, Math, Number, Object, Promise, Symbol } = require('../globals.js');
+const { nextTurn } = require('../globals.js');
+const { invalid, hasCode } = require('../pool-error.js');
+const { Connection } = require('./connection.js');
+const { describeHost } = require('./host.js');
+const { readPoolOptions } = require('./pool-options.js');
+const { startTask } = require('./task.js');
+
+describeHost();
+
+/** A pool that nothing refers to finishes its tasks, then closes. */
+const forgotten = new FinalizationRegistry(
+  (/** @type {InstanceType<typeof Connection>} */ connection) => connection.close(-1),
+);
+
+/** @param {Record<string, any>} [options] */
+function connect(options) {
+  const { json, threads } = readPoolOptions(options);
+  describeHost();
+  return new Connection(numberFrom(c.tp_create(json, output, failure)), threads);
+}
+
+/**
+ * Under `settle`, a script that cannot be found is each item's failure.
+ * @param {Iterable<unknown> | AsyncIterable<unknown>} args
+ * @param {unknown} error
+ */
+async function* failEach(args, error) {
+  let index = 0;
+  for await (const _ of args) {
+    yield { index: index++, error };
+    await nextTurn();
+  }
+}
+
+/** See index.d.ts. */
+class Pool {
+  #connection;
+
+  /** @param {Record<string, any> | InstanceType<typeof Connection>} [options] */
+  constructor(options) {
+    this.#connection = options instanceof Connection ? options : connect(options);
+    forgotten.register(this, this.#connection);
+  }
+
+  /**
+   * @param {string | URL} script
+   * @param {unknown} [arg]
+   * @param {Record<string, any>} [options]
+   */
+  run(script, arg, options) {
+    return new Promise((resolve, reject) => {
+      startTask(this.#connection, script, arg, options, { resolve, reject });
+    });
+  }
+
+  /**
+   * The loop is here, as a generator that delegates to another would cost more than a short item.
+   * @param {string | URL} script
+   * @param {Iterable<unknown> | AsyncIterable<unknown>} args
+   * @param {Record<string, any>} [options]
+   */
+  async *map(script, args, options) {
+    let run;
+    try {
+      run = new (require('./map.js').MapRun)(this.#connection, script, options);
+    } catch (error) {
+      if (!hasCode(error, 'TP_LOAD_FAILED')) throw error;
+      for await (const outcome of failEach(args, error)) {
+        if (!options?.settle) throw error;
+        yield outcome;
+      }
+      return;
+    }
+    try {
+      void run.feed(args);
+      while (await run.hasMore()) {
+        for (let outcome = run.take(); outcome; outcome = run.take()) {
+          if (!run.settles && 'error' in outcome) throw outcome.error;
+          yield run.settles ? outcome : outcome.value;
+        }
+      }
+    } finally {
+      run.free();
+    }
+  }
+
+  /**
+   * @param {string | URL} script
+   * @param {unknown} [arg]
+   * @param {Record<string, any>} [options]
+   */
+  async *stream(script, arg, options) {
+    yield* require('./stream.js').stream(this.#connection, script, arg, options);
+  }
+
+  /**
+   * @param {unknown} value
+   * @param {{writable?: boolean}} [options]
+   */
+  share(value, options) {
+    return new (require('./share.js').Share)(this.#connection, value, options);
+  }
+
+  ready() {
+    return this.#connection.watch(TP.WATCH_READY);
+  }
+
+  room() {
+    return this.#connection.watch(TP.WATCH_ROOM);
+  }
+
+  stats() {
+    return this.#connection.stats();
+  }
+
+  /** @param {{timeout?: number | null}} [options] */
+  async close({ timeout, ...unknown } = {}) {
+    const ms = timeout ?? Infinity;
+    if (!(ms >= 0) || Object.keys(unknown).length > 0)
+      throw invalid('the only option of close is timeout: milliseconds, 0 or more');
+    await this.#connection.close(ms > Number.MAX_SAFE_INTEGER ? -1 : Math.ceil(ms));
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.close();
+  }
+}
+
+/** @type {Pool | undefined} */
+let theGlobalPool;
+/** @type {import('./pool-options.js').ThreadOptions | undefined} */
+let globalThreads;
+
+function globalPool() {
+  theGlobalPool ??= new Pool(
+    new Connection(numberFrom(c.tp_global(output, failure)), globalThreads),
+  );
+  return theGlobalPool;
+}
+
+/** @param {Record<string, any>} options */
+function configure(options) {
+  const { json, threads } = readPoolOptions(options);
+  check(c.tp_global_configure(json, failure));
+  globalThreads = threads;
+}
+
+/** @type {Pool['run']} */
+async function run(script, arg, options) {
+  return globalPool().run(script, arg, options);
+}
+
+module.exports = { Pool, globalPool, configure, run, connect };
