@@ -6,6 +6,7 @@ import multiprocessing
 import sqlite3
 import threading
 import traceback
+import weakref
 
 from chosen import Executor
 
@@ -16,6 +17,7 @@ request = contextvars.ContextVar("request", default="none")
 log = logging.getLogger("program")
 connection = sqlite3.connect(":memory:")
 calls = 0
+memo = weakref.WeakKeyDictionary()
 
 
 def connect():
@@ -76,7 +78,7 @@ def counting():
 @twice
 def decorated(n):
     with counting() as count:
-        local.count = count
+        local.count = memo[ready] = count
         ready.set()
     return [n, local.count, ready.is_set(), request.get(), log.name]
 

@@ -15,7 +15,7 @@ from .._values import main_module, payloads
 from .._values.drafts import Collected
 from .cargo import Cargo
 from .stores import BufferStore, Parcel
-from .witness import ATOMS, Witness, binding
+from .witness import ATOMS, WEAK_DICTS, Witness, binding
 
 # Each process has its own of these, as it would after importing the program.
 _PER_PROCESS: dict[type, Callable[[], object]] = {
@@ -65,6 +65,8 @@ class _GlobalsCargo(Cargo):
             return imported.reduced
         if kind in _PER_PROCESS:
             return _PER_PROCESS[kind], ()
+        if kind in WEAK_DICTS:
+            return kind, (dict(value),)
         if kind is contextvars.ContextVar:
             try:
                 return main_module.context_variable, (

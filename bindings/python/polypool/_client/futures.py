@@ -6,6 +6,7 @@ import operator
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -23,11 +24,23 @@ _LINGER_MS = 1000
 _RESULT: int = c.TP_EVENT_RESULT
 
 
-class _Condition(threading.Condition):
-    """`with` runs no Python code, in which Ctrl-C could leave it locked against the collector."""
+def _of_the_lock(name: str) -> Any:
+    return property(operator.attrgetter(f"_lock.{name}"))
 
-    __enter__ = property(operator.attrgetter("_lock.__enter__"))
-    __exit__ = property(operator.attrgetter("_lock.__exit__"))
+
+class _Condition(threading.Condition):
+    """Cheaper to make. And `with` runs no Python code, in which Ctrl-C could leave it locked."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._waiters: deque[object] = deque()
+
+    __enter__ = acquire = _of_the_lock("acquire")
+    __exit__ = _of_the_lock("__exit__")
+    release = _of_the_lock("release")
+    _is_owned = _of_the_lock("_is_owned")
+    _release_save = _of_the_lock("_release_save")
+    _acquire_restore = _of_the_lock("_acquire_restore")
 
 
 class Future(concurrent.futures.Future[T]):
@@ -39,8 +52,12 @@ class Future(concurrent.futures.Future[T]):
     def __init__(
         self, collector: "Collector", tag: int, on_progress: Callable[[Any], object] | None
     ) -> None:
-        super().__init__()
-        self._condition.__class__ = _Condition
+        # As the base class's, but for the kind of condition.
+        self._condition = _Condition()
+        self._state = "PENDING"
+        self._result = self._exception = None
+        self._waiters = []
+        self._done_callbacks: list[object] = []
         self._collector = collector
         self._tag = tag
         self._on_progress = on_progress

@@ -6,6 +6,7 @@ import gc
 import logging
 import re
 import types
+import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -29,6 +30,7 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
     functools.cached_property: ("func",),
     type(functools.cache(len)): ("__wrapped__",),
 }
+WEAK_DICTS = (weakref.WeakKeyDictionary, weakref.WeakValueDictionary)
 _PICKLE_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
 
 
@@ -107,7 +109,7 @@ class Witness:
             return self._note_function(value)
         if kind is types.CellType:
             return [self._attribute(value, "cell_contents")]
-        if kind.__dictoffset__ and _is_only_its_dict(kind):
+        if kind.__dictoffset__ and kind not in WEAK_DICTS and _is_only_its_dict(kind):
             return [kind, self._attribute(value, "__dict__")]
         if kind is not object:
             self.opaque.append(value)

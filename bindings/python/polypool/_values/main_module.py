@@ -49,6 +49,8 @@ def _follow(value: Any, path: list[str]) -> Any:
 def named(qualified_name: str) -> Any:
     top, *rest = qualified_name.split(".")
     if top in received:
+        if type(received[top].value) is Unsent:
+            received[top].value._refuse()
         return _follow(received[top].value, rest)
     return _follow(sys.modules["__main__"], [top, *rest])
 
