@@ -97,9 +97,10 @@ PyObject* feed(tp_map* map, PyObject* items, int64_t most, int32_t format, PyObj
 enum Outcome { STEP_RETURNED = -1, STEP_RAISED = -2 };
 // Runs simple calls until something needs the Python runner, and returns that as tp_worker_step
 // does: a step, or a call's outcome in place of its argument. `entries` and `labels` hold functions
-// by their numbers. `streams` is (sys.stdout, sys.stderr) as the runner made them.
-PyObject* serve(tp_worker* worker, PyObject* entries, PyObject* labels, PyObject* streams,
-                PyObject* job);
+// by their numbers, and `resolve` gives a share that is decoded already. `streams` is (sys.stdout,
+// sys.stderr) as the runner made them.
+PyObject* serve(tp_worker* worker, PyObject* entries, PyObject* labels, PyObject* resolve,
+                PyObject* streams, PyObject* job);
 
 // While `serve` is in a call, its `job`, now told which one it is. Otherwise None.
 PyObject* served_job();

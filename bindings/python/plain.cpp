@@ -218,8 +218,8 @@ bool write_plain(PyObject* value, SmallBytes& out) {
   return PlainWriter(out, nullptr).write(value);
 }
 
-Owned read_plain(std::string_view data) {
-  Owned value(PlainReader(data, nullptr).read());
+Owned read_plain(std::string_view data, PyObject* resolve) {
+  Owned value(PlainReader(data, resolve).read());
   if (!value) PyErr_Clear();
   return value;
 }

@@ -70,7 +70,7 @@ struct Call {
   }
 };
 
-Call read_call(const Step& step, Functions& entries, Functions& labels) {
+Call read_call(const Step& step, Functions& entries, Functions& labels, PyObject* resolve) {
   const int shape =
       step.format < TP_FORMAT_NATIVE ? SHAPE_BARE : (step.format - TP_FORMAT_NATIVE) & SHAPE_MASK;
   if (step.kind != TP_STEP_CALL || shape == SHAPE_CALL) return {};
@@ -79,7 +79,7 @@ Call read_call(const Step& step, Functions& entries, Functions& labels) {
   if (shape != SHAPE_BARE && step.data.size() >= sizeof(uint64_t))
     call.function = labels.find(number_at<uint64_t>(&step.data.back() + 1 - sizeof(uint64_t)));
   if (call.function == Py_None) call.function = entries.find(step.entry);
-  if (call.function) call.argument = read_simple(step.format, step.data);
+  if (call.function) call.argument = read_simple(step.format, step.data, resolve);
   if (call.spreads && call.argument && !PyTuple_Check(call.argument.get())) return {};
   return call;
 }
@@ -110,8 +110,8 @@ class Stream {
 
 }  // namespace
 
-PyObject* serve(tp_worker* worker, PyObject* entries, PyObject* labels, PyObject* streams,
-                PyObject* job) {
+PyObject* serve(tp_worker* worker, PyObject* entries, PyObject* labels, PyObject* resolve,
+                PyObject* streams, PyObject* job) {
   Functions by_entry(entries);
   Functions by_label(labels);
   Stream output("stdout", PyTuple_GetItem(streams, 0));
@@ -120,7 +120,7 @@ PyObject* serve(tp_worker* worker, PyObject* entries, PyObject* labels, PyObject
   served.job = job;
   for (;;) {
     const Step step = next_step(worker);
-    const Call call = read_call(step, by_entry, by_label);
+    const Call call = read_call(step, by_entry, by_label, resolve);
     if (!call.argument) return step.to_python(step.kind, borrowed_view(step.data));
 
     served.call = &step;

@@ -46,7 +46,7 @@ Number number_at(const char* bytes) {
 
 // These give false or null, and raise nothing, for a value that is not simple.
 bool write_plain(PyObject* value, SmallBytes& out);
-Owned read_plain(std::string_view data);
+Owned read_plain(std::string_view data, PyObject* resolve);
 bool write_portable(PyObject* value, SmallBytes& out);
 Owned read_portable(std::string_view data);
 
@@ -55,12 +55,12 @@ inline bool write_simple(int32_t format, PyObject* value, SmallBytes& out) {
   return format == TP_FORMAT_MSGPACK ? write_portable(value, out) : write_plain(value, out);
 }
 
-// `data` has no label.
-inline Owned read_simple(int32_t format, std::string_view data) {
+// `resolve` gives the value of a share, or raises.
+inline Owned read_simple(int32_t format, std::string_view data, PyObject* resolve = nullptr) {
   if (format == TP_FORMAT_MSGPACK) return read_portable(data);
   const bool is_plain =
       format >= TP_FORMAT_NATIVE && ((format - TP_FORMAT_NATIVE) & BODY_MASK) == BODY_PLAIN;
-  return is_plain ? read_plain(data) : nullptr;
+  return is_plain ? read_plain(data, resolve) : nullptr;
 }
 
 Owned copy_bytes(std::string_view data);

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import JS, LUA, PYTHON, eventually, fails
+from support import JS, LUA, PYTHON, each_language, eventually, fails
 
 MIB = 1 << 20
 
@@ -39,7 +39,7 @@ def mapping_checker():
 file_behind = mapping_checker()
 
 
-@pytest.mark.parametrize("script", [PYTHON])
+@each_language
 def test_a_handle_stands_anywhere_for_its_value(new_pool, script):
     pool, value = new_pool(1), {"rows": [1, 2.5, "é"], "data": b"bytes"}
     with pool.share(value) as shared, pool.share(2) as two:
@@ -96,6 +96,20 @@ def test_buffers_are_mapped_and_cannot_be_written(new_pool):
         np.array_equal(copy[name], value[name]) for name in ("array", "dates", "frame", "arrow")
     )
     assert copy["bytearray"] == b"abc" and copy["array"].flags.writeable
+
+
+def test_python_allocates_and_every_task_writes(new_pool, tmp_path):
+    script = tmp_path / "fill.js"
+    script.write_text(
+        "module.exports = ({ image, bytes }) => { image.data.fill(7, 0, 3); bytes[0] = 9; };"
+    )
+    pool = new_pool(2)
+    with pool.share({"image": np.zeros((2, 3), "u2"), "bytes": bytearray(2)}, writable=True) as out:
+        pool.run(script, out)
+        pool.run(lambda got: got["image"][1].fill(8), out)
+        view = out.value
+    pool.shutdown()
+    assert (view["image"].tolist(), bytes(view["bytes"])) == ([[7] * 3, [8] * 3], b"\x09\0")
 
 
 def test_the_memory_goes_after_the_handle_and_its_last_task(new_pool, gate):

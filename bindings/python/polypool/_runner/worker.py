@@ -63,7 +63,12 @@ class _Worker(Runner):
         """False when it is time to exit."""
         job = Job(self.connection)
         step, number, entry, format, payload = c.serve(
-            self.connection.handle, self.entries, self.labels.ready, self._streams, job
+            self.connection.handle,
+            self.entries,
+            self.labels.ready,
+            self.receiver.decoded,
+            self._streams,
+            job,
         )
         job.number, job.format = number, format
         if step == c.STEP_RETURNED:

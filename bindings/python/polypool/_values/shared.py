@@ -46,6 +46,7 @@ class Receiver:
     def __init__(self, worker: object) -> None:
         self._worker = worker
         self._values: dict[int, Any] = {}
+        self.decoded = self._values.__getitem__
 
     def _read(self, id: int, read: Callable[[object], Any]) -> Any:
         share = checked(c.tp_worker_share(self._worker, id))
