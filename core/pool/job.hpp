@@ -68,18 +68,19 @@ struct Job : sched::Task {
   const Script& script() const { return *brief->script; }
   bool is_list() const { return piece && piece->is_list; }
 
+  // The small fields come first, where they fill the task's padding.
+  uint8_t format = 0;
+  uint16_t seat = 0;
+  uint8_t unacknowledged = 0;  // stream items
+  Manner manner : 1 = Manner::Submit;
+  bool waits_for_room : 1 = false;
+  bool is_errand : 1 = false;
   std::shared_ptr<const Brief> brief;
   Inbox* inbox = nullptr;  // null once it has ended, or was detached
   uint64_t tag = 0;
   Payload argument;
   std::unique_ptr<Piece> piece;
   uint64_t frame = 0;  // its position
-  uint16_t seat = 0;
-  uint8_t unacknowledged = 0;  // stream items
-  uint8_t format = 0;
-  Manner manner = Manner::Submit;
-  bool waits_for_room = false;
-  bool is_errand = false;
 };
 
 }  // namespace polypool

@@ -206,7 +206,8 @@ void Pool::conclude(Job& job, Outcome outcome) {
 void Pool::detach(Job& job) {
   if (!job.inbox) return;
   Inbox& inbox = *std::exchange(job.inbox, nullptr);
-  if (std::exchange(job.waits_for_room, false)) {
+  if (job.waits_for_room) {
+    job.waits_for_room = false;
     --inbox.waiting_for_room;
     notify(inbox);
   }
@@ -221,7 +222,8 @@ void Pool::detach(Job& job) {
 }
 
 void Pool::set_waits_for_room(Job& job, bool waits) {
-  if (!job.inbox || std::exchange(job.waits_for_room, waits) == waits) return;
+  if (!job.inbox || job.waits_for_room == waits) return;
+  job.waits_for_room = waits;
   job.inbox->waiting_for_room += waits ? 1 : -1;
   if (waits) return;
   if (job.inbox->serves_clients) return deliver(*job.inbox, {job.tag, kEventAdmitted, {}});

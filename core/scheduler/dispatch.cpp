@@ -101,6 +101,7 @@ std::optional<Scheduler::Placement> Scheduler::place_by_priority(Task& task) {
     // The vacancy is theirs first. They must not go straight back to a bench.
     client.unstocked_in = dispatches_;
   }
+  if (task.rules->priority > client.stocked_priority) client.bench_credit = 0;
   recall_waiting(client.stocked.front());
   return Placement::Moved;
 }
@@ -149,7 +150,8 @@ bool Scheduler::may_seat(const Worker& worker, const Task& task, bool behind_ano
 bool Scheduler::may_bench(const Worker& worker, const Task& task) const {
   const Client& client = *task.client;
   if (!is_leased(worker, client) || &worker == client.parent) return false;
-  if (client.unstocked_in == dispatches_ || worker.refused) return false;
+  if (client.unstocked_in == dispatches_ || client.bench_credit <= 0 || worker.refused)
+    return false;
   // Behind a slow task, it would only have to be recalled.
   if (now_ - worker.active_at >= kTick) return false;
   // Nor is it worth it for a priority that has no run of tasks.
@@ -192,6 +194,7 @@ void Scheduler::note_offer(Worker& worker, Task& task) {
     if (client.in_rotation)
       rotation_.splice(rotation_.end(), rotation_, rotation_.iterator_to(client));
   }
+  if (!is_turn) --client.bench_credit;
   if (task.rules->key && !task.pinned) worker.last_new_key = ++turns_;
   if ((!is_turn || task.items > 1) && !worker.stock_hook.is_linked()) {
     client.stocked.push_back(worker);

@@ -15,13 +15,13 @@ class Homes {
   static constexpr size_t kRemembered = 1 << 15;
 
   // A worker's serial, or 0.
-  uint64_t find(const std::string& key) const {
+  uint32_t find(const std::string& key) const {
     const uint64_t hash = hash_of(key);
-    const uint64_t serial = young_[place_in(young_, hash)].serial;
+    const uint32_t serial = young_[place_in(young_, hash)].serial;
     return serial != 0 ? serial : old_[place_in(old_, hash)].serial;
   }
 
-  void note(const std::string& key, uint64_t serial) {
+  void note(const std::string& key, uint32_t serial) {
     const uint64_t hash = hash_of(key);
     Entry& entry = young_[place_in(young_, hash)];
     used_ += entry.serial == 0;
@@ -33,7 +33,7 @@ class Homes {
  private:
   struct Entry {
     uint64_t hash = 0;  // too many bits for two keys to share
-    uint64_t serial = 0;
+    uint32_t serial = 0;
   };
   using Table = std::vector<Entry>;
 

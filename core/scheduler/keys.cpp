@@ -20,7 +20,7 @@ std::optional<Scheduler::Placement> Scheduler::place_by_key(Task& task,
     return Placement::Blocked;
   if (!take_key(task)) return Placement::Moved;
 
-  Worker* home = home_of(task);
+  Worker* home = home_with(task.home);
   // That worker may be waiting for this very task, so a child goes elsewhere.
   if (home && client.parent && !home->tasks.empty()) home = nullptr;
   task.pinned = home != nullptr;
@@ -49,7 +49,10 @@ bool Scheduler::take_key(Task& task) {
   if (task.holds_key) return true;
   const auto [waiting, is_free] = task.client->busy_keys.try_emplace(*task.rules->key);
   task.holds_key = is_free;
-  if (is_free) return true;
+  if (is_free) {
+    task.home = task.rules->kind->homes.find(*task.rules->key);
+    return true;
+  }
   unlink(task);
   task.place = Task::Place::BehindKey;
   waiting->second.push_back(task);
@@ -64,11 +67,13 @@ void Scheduler::pass_key_on(Task& task) {
   }
   Task& next = key->second.front();
   next.holds_key = true;
+  next.home = next.rules->kind->homes.find(*next.rules->key);
   requeue(next);
 }
 
-Worker* Scheduler::home_of(const Task& task) const {
-  const auto found = by_serial_.find(task.rules->kind->homes.find(*task.rules->key));
+// Null unless that worker can still be one.
+Worker* Scheduler::home_with(uint32_t serial) const {
+  const auto found = serial == 0 ? by_serial_.end() : by_serial_.find(serial);
   if (found == by_serial_.end()) return nullptr;
   Worker* home = found->second;
   const bool is_lost = home->paused > 0 && home->paused >= home->tasks.size() &&
@@ -77,8 +82,10 @@ Worker* Scheduler::home_of(const Task& task) const {
 }
 
 void Scheduler::note_home(const Task& task, Worker& worker) {
-  const bool was_only_visiting = !task.pinned && task.client->parent && home_of(task);
-  if (!was_only_visiting) worker.kind->homes.note(*task.rules->key, worker.serial);
+  Homes& homes = worker.kind->homes;
+  // A child may only have visited, and another client may have housed the same key meanwhile.
+  if (!task.pinned && home_with(homes.find(*task.rules->key))) return;
+  homes.note(*task.rules->key, worker.serial);
 }
 
 // Of the few that have been idle longest, the one whose last new key is oldest.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <unordered_map>
 
 #include "scheduler/homes.hpp"
@@ -53,11 +54,11 @@ struct Worker {
   bool alive() const { return state == State::Starting || state == State::Ready; }
 
   Kind* kind = nullptr;
-  uint64_t serial = 0;
+  uint32_t serial = 0;
   State state = State::Starting;
-  TaskList tasks;                                 // in its channel or running, in the order offered
-  int64_t items = 0;                              // of those tasks
-  std::unordered_map<Client*, TaskQueue> parked;  // keyed tasks that wait for this very worker
+  TaskList tasks;                       // in its channel or running, in the order offered
+  int64_t items = 0;                    // of those tasks
+  std::map<Client*, TaskQueue> parked;  // keyed tasks that wait for this very worker
 
   Vacancy vacancy = Vacancy::None;
   WorkerHook vacancy_hook;
@@ -122,10 +123,14 @@ struct Client : Hook {
   std::unordered_map<std::string, TaskList> busy_keys;  // and the tasks that wait for each
   TaskList doorway;                                     // waiting for room
 
-  std::unordered_map<const Kind*, Vacancies> benches;
+  std::map<const Kind*, Vacancies> benches;
   WorkerList<&Worker::stock_hook> stocked;  // workers where its tasks or items wait
   int32_t stocked_priority = 0;             // of all those tasks
   uint64_t unstocked_in = 0;                // a dispatch in which none of its tasks may queue
+
+  // How many more tasks it may put on benches. After a recall for a higher priority it must earn
+  // that again by finishing tasks, so that recalls never cost more than the work itself.
+  int64_t bench_credit = kUnlimited / 2;
 
   Worker* parent = nullptr;  // if it is a task of this same pool
   int64_t load = 0;          // admitted items

@@ -188,7 +188,7 @@ class Scheduler {
   std::optional<Placement> place_by_key(Task& task, bool behind_another_client);
   bool take_key(Task& task);
   void pass_key_on(Task& task);
-  Worker* home_of(const Task& task) const;
+  Worker* home_with(uint32_t serial) const;
   void note_home(const Task& task, Worker& worker);
   Worker* worker_for_new_key(Kind& kind) const;
   void park(Task& task, Worker& home);
@@ -242,14 +242,14 @@ class Scheduler {
   boost::intrusive::list<Client> rotation_;  // those with a task to place, longest unserved first
   Client departed_;                          // owns the running tasks of removed clients
   std::vector<Worker*> workers_;
-  std::unordered_map<uint64_t, Worker*> by_serial_;  // those that are alive
+  std::unordered_map<uint32_t, Worker*> by_serial_;  // those that are alive
   WorkerList<&Worker::rob_hook> robbable_;
   WorkerList<&Worker::pause_hook> pausing_;
   std::map<uint64_t, Task*> by_age_;  // only under `discard_oldest`: those not known to run
 
   uint64_t orders_ = 0;
   uint64_t turns_ = 0;
-  uint64_t serials_ = 0;
+  uint32_t serials_ = 0;
   uint64_t dispatches_ = 0;
   int64_t load_ = 0;
   int64_t in_doorway_ = 0;

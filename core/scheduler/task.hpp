@@ -44,6 +44,7 @@ struct Task : Hook {
   Nanos submitted{};
   uint32_t place_in_queue = kNotInHeap;
   uint32_t place_in_timers = kNotInHeap;
+  uint32_t home = 0;   // the serial of its key's worker, when it got the key
   uint16_t items = 1;  // that have not finished
   Place place = Place::Queue;
   uint8_t depth = 0;

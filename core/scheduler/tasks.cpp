@@ -226,7 +226,7 @@ void Scheduler::end(Task& task, Outcome outcome) {
 void Scheduler::release(Task& task) {
   Worker* worker = task.place == Place::Worker ? task.worker : nullptr;
   // Others may be parked behind it, and rely on it to wake their worker.
-  Worker* home = task.pinned && task.place == Place::Queue ? home_of(task) : nullptr;
+  Worker* home = task.pinned && task.place == Place::Queue ? home_with(task.home) : nullptr;
   if (task.place != Place::Doorway) {
     load_ -= task.items;
     task.client->load -= task.items;
@@ -247,6 +247,7 @@ void Scheduler::progressed(Task& task, uint16_t items) {
   load_ -= items;
   worker.items -= items;
   worker.finished += items;
+  task.client->bench_credit += items;
   worker.active_at = now_;
   index(worker);
 }
@@ -259,6 +260,7 @@ void Scheduler::finished(Task& task, Outcome outcome) {
   worker.spent |= worker.finished >= limits_.max_tasks_per_worker;
   worker.deaf_at = kNever;
   worker.refused = false;
+  task.client->bench_credit += 2;
   if (task.ended) --worker.stopping;
   if (task.rules->key) note_home(task, worker);
   end(task, std::move(outcome));

@@ -62,7 +62,7 @@ TEST(Keys, ThatCameAtAQuietTimeAreSpreadEvenly) {
 
 TEST(Keys, AreRememberedUpToALimit) {
   Homes homes;
-  for (uint64_t key = 1; key <= 5 * Homes::kRemembered; ++key) {
+  for (uint32_t key = 1; key <= 5 * Homes::kRemembered; ++key) {
     ASSERT_EQ(homes.find(std::to_string(key)), 0);
     homes.note(std::to_string(key), key);
     const uint64_t oldest = key > Homes::kRemembered ? key - Homes::kRemembered + 1 : 1;
