@@ -10,6 +10,7 @@ namespace {
 struct Ticket {
   Invitation invitation;
   std::unique_ptr<Session> session;
+  bool one_has_left = false;  // of its thread and its pool; the other then frees it
 };
 
 struct Tickets {
@@ -23,6 +24,14 @@ Tickets& tickets() {
   static auto* const all = new Tickets;
   return *all;
 }
+
+// Its pool may be gone when a thread ends, and then nobody else would free the session.
+struct Bearer {
+  ~Bearer() {
+    if (ticket != 0) tear_up(ticket, false);
+  }
+  uint64_t ticket = 0;
+};
 
 }  // namespace
 
@@ -57,6 +66,8 @@ Session& join_as_thread(uint64_t ticket) {
     throw Error(TP_INVALID, "no pool waits for a thread with this ticket");
   }
   found->second.session = std::make_unique<Session>(std::move(found->second.invitation));
+  thread_local Bearer bearer;
+  bearer.ticket = ticket;
   return *found->second.session;
 }
 
@@ -64,7 +75,9 @@ void tear_up(uint64_t ticket, bool thread_has_ended) {
   Tickets& all = tickets();
   const std::lock_guard lock(all.mutex);
   const auto found = all.open.find(ticket);
-  if (found != all.open.end() && (thread_has_ended || !found->second.session))
+  if (found == all.open.end()) return;
+  Ticket& held = found->second;
+  if (thread_has_ended || !held.session || std::exchange(held.one_has_left, true))
     all.open.erase(found);
 }
 
