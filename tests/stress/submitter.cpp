@@ -3,6 +3,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <map>
 
 #include "stress.hpp"
@@ -14,7 +15,7 @@ using std::to_string;
 
 constexpr std::array kScripts = {SCRIPTS "task.js", SCRIPTS "task.py", SCRIPTS "task.lua"};
 
-constexpr int64_t kLarge = 64 << 10;  // beyond a frame, so it goes through an arena
+constexpr int64_t kLarge = 64 << 10;  // beyond a frame, so it goes by reference
 
 struct Rules {
   const char* options;
@@ -39,15 +40,27 @@ struct Task {
   bool cancelled = false, never_started = false;
 };
 
-// Tasks on one pool, through a queue or through the simple path.
+std::string_view take_from_list(std::string_view& list) {
+  uint32_t size = 0;
+  std::memcpy(&size, list.data(), sizeof size);
+  const std::string_view value = list.substr(5, size);
+  list.remove_prefix(5 + size);
+  return value;
+}
+
+// Tasks on one pool, through a queue, a map or the simple path.
 class Batch {
  public:
-  Batch(Book& book, Dice& dice, tp_pool* pool) : book_(book), dice_(dice), pool_(pool) {
+  // `only_path` is the script of all its tasks, or null.
+  Batch(Book& book, Dice& dice, tp_pool* pool, const char* only_path)
+      : book_(book), dice_(dice), pool_(pool) {
     if (!dice.one_in(8)) require(!tp_queue_create(pool, nullptr, &queue_, nullptr), "a queue");
     if (queue_ && dice.one_in(2)) tp_queue_descriptor(queue_, &descriptor_, nullptr);
+    if (queue_ && only_path && dice.one_in(3)) open_map(only_path);
   }
   Batch(const Batch&) = delete;
   ~Batch() {
+    tp_map_free(map_, TP_CANCEL_ANY);
     require(tp_queue_drain(queue_, 0) == 0, "no event follows the last result");
     if (descriptor_ >= 0) close(descriptor_);
     for (const auto& [key, script] : scripts_) tp_script_free(script);
@@ -55,8 +68,9 @@ class Batch {
   }
 
   void submit(int64_t id, const char* path) {
-    const Rules& rules =
-        kRules.at(dice_.one_in(4000) ? 0 : std::min(1 + dice_.below(40), std::ssize(kRules) - 1));
+    const int64_t choice =
+        dice_.one_in(4000) ? 0 : std::min(1 + dice_.below(40), std::ssize(kRules) - 1);
+    const Rules& rules = map_ ? *map_rules_ : kRules.at(choice);
     const bool large = dice_.one_in(100);
     book_.large_values += large;
     std::string text(
@@ -66,7 +80,10 @@ class Batch {
     const std::string arg =
         '[' + to_string(id) + (rules.hangs ? ",true," : ",false,") + task.text + ']';
     tp_error* error = nullptr;
-    if (queue_) {
+    if (map_) {
+      map_ids_.push_back(id);
+      tp_map_add(map_, nullptr, TP_FORMAT_JSON, arg.data(), arg.size(), &error);
+    } else if (queue_) {
       tp_script*& script = scripts_[{path, &rules}];
       if (!script) tp_prepare(pool_, path, rules.options, &script, nullptr);
       tp_queue_submit(queue_, script, id, TP_FORMAT_JSON, arg.data(), arg.size(), &error);
@@ -74,16 +91,28 @@ class Batch {
       tp_submit(pool_, path, arg.c_str(), rules.options, &task.handle, &error);
     }
     require(!error, error ? tp_error_message(error) : "");
-    if (dice_.one_in(200)) cancel(*pending_.lower_bound(id - dice_.below(50)));
+    if (!map_ && dice_.one_in(200)) cancel(*pending_.lower_bound(id - dice_.below(50)));
+    if (map_ && dice_.one_in(2000)) {
+      tp_queue_cancel(queue_, 0, dice_.one_in(2) ? TP_CANCEL_UNSTARTED : TP_CANCEL_ANY);
+      expect_cancels();
+    }
   }
 
-  void expect_close() { closes_ = true; }
+  void expect_cancels() { cancels_any_ = true; }
 
   void finish() {
     while (!pending_.empty()) queue_ ? drain() : wait(pending_.begin()->first);
   }
 
  private:
+  void open_map(const char* path) {
+    map_rules_ = &kRules.at(1 + dice_.below(std::ssize(kRules) - 1));
+    tp_script* script = nullptr;
+    tp_script_find(pool_, path, map_rules_->options, nullptr, &script, nullptr);
+    const int32_t flags = TP_MAP_SETTLE | (dice_.one_in(2) ? TP_MAP_UNORDERED : 0);
+    require(!tp_map_create(queue_, script, 0, nullptr, flags, 0, 0, &map_, nullptr), "a map");
+  }
+
   void cancel(std::pair<const int64_t, Task>& entry) {
     auto& [id, task] = entry;
     const bool only_unstarted = queue_ && dice_.one_in(2);
@@ -108,15 +137,22 @@ class Batch {
     if (descriptor_ >= 0) poll(&readable, 1, -1);
     const int32_t count = tp_queue_drain(queue_, descriptor_ >= 0 ? 0 : -1);
     for (int32_t index = 0; index < count; ++index) {
-      uint64_t id = 0, size = 0;
+      uint64_t id = 0, size = 0, position = 0;
+      int32_t type = 0, items = 1;
       const void* data = nullptr;
-      char* json = nullptr;
       tp_error* error = nullptr;
-      tp_queue_event(queue_, index, &id, nullptr, nullptr, nullptr, &data, &size);
+      tp_queue_event(queue_, index, &id, &type, nullptr, nullptr, &data, &size);
       const tp_status status = tp_queue_status(queue_, index, &error);
-      if (status == TP_OK) tp_value_json(data, size, nullptr, &json, nullptr);
-      judge(static_cast<int64_t>(id), status, json, error);
-      tp_text_free(json), tp_error_free(error);
+      if (map_) tp_queue_items(queue_, index, &position, &items);
+      std::string_view rest(static_cast<const char*>(data), size);
+      for (int32_t item = 0; item < items; ++item) {
+        const std::string_view value = type == TP_EVENT_RESULTS ? take_from_list(rest) : rest;
+        char* json = nullptr;
+        if (status == TP_OK) tp_value_json(value.data(), value.size(), nullptr, &json, nullptr);
+        judge(map_ ? map_ids_.at(position + item) : static_cast<int64_t>(id), status, json, error);
+        tp_text_free(json);
+      }
+      tp_error_free(error);
     }
   }
 
@@ -134,7 +170,7 @@ class Batch {
     } else if (status == TP_TIMEOUT) {
       is_true = rules.hangs || rules.expires;
     } else if (status == TP_CANCELLED) {
-      is_true = task.cancelled || closes_;
+      is_true = task.cancelled || cancels_any_;
     } else if (status == TP_WORKER_DIED) {
       is_true = tp_error_signal(error) == SIGKILL && message.find("SIGKILL") != std::string::npos;
       book_.killed_running += !at_start;
@@ -150,8 +186,11 @@ class Batch {
   Dice& dice_;
   tp_pool* pool_;
   tp_queue* queue_ = nullptr;
+  tp_map* map_ = nullptr;
+  const Rules* map_rules_ = nullptr;
+  std::vector<int64_t> map_ids_;  // by position
   int32_t descriptor_ = -1;
-  bool closes_ = false;
+  bool cancels_any_ = false;
   std::map<std::pair<const char*, const Rules*>, tp_script*> scripts_;
   std::map<int64_t, Task> pending_;
 };
@@ -171,14 +210,14 @@ bool run_batch(Book& book, int64_t limit, Dice& dice, const std::vector<tp_pool*
   tp_pool* pool = !brief           ? pools[dice.below(std::ssize(pools))]
                   : dice.one_in(2) ? create_pool(kSharedPool)
                                    : create_pool(R"({"max_workers":1,"grace_ms":5})");
-  Batch batch(book, dice, pool);
   const bool mixed = dice.one_in(4);
   const int64_t language = dice.below(3);
+  Batch batch(book, dice, pool, mixed ? nullptr : kScripts.at(language));
   int64_t id = 0;
   for (int64_t left = 1 + dice.below(400); left > 0 && (id = book.draw(limit)) >= 0; --left)
     batch.submit(id, kScripts.at(mixed ? dice.below(3) : language));
   if (brief) {
-    batch.expect_close();
+    batch.expect_cancels();
     tp_close(pool, dice.below(40), nullptr);
     if (dice.one_in(2)) tp_join(pool, -1);
     tp_destroy(pool);
