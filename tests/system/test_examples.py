@@ -63,6 +63,15 @@ def test_markdown(tmp_path):
     )
 
 
+def test_shared_image(tmp_path):
+    summary = output(sys.executable, "shared-image/main.py", tmp_path / "set.pgm")
+    header, pixels = (tmp_path / "set.pgm").read_bytes().split(b"\n", 1)
+    assert (header, len(pixels), pixels.count(0)) == (b"P5 900 600 255", 900 * 600, 0)
+    assert summary.startswith(f"{pixels.count(255)} of 540000 pixels")
+    # The picture covers 3 × 2, and the set's area is a little over 1.5.
+    assert pixels.count(255) / len(pixels) * 6 == pytest.approx(1.52, abs=0.03)
+
+
 def test_plugins():
     names = ["discount.lua", "runaway.lua", "shipping.lua"]
     skipped, order = output(
