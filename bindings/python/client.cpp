@@ -15,8 +15,8 @@ Owned read_list(std::string_view list, int32_t count, PyObject* read) {
   constexpr size_t kHeader = sizeof(uint32_t) + 1;
   Owned values(PyList_New(0));
   for (; values && count > 0; --count) {
-    const auto size = number_at<uint32_t>(list.data());
-    const auto format = number_at<uint8_t>(list.data() + sizeof size);
+    const auto size = first_number<uint32_t>(list);
+    const auto format = first_number<uint8_t>(list.substr(sizeof size));
     const Owned value = read_value(TP_OK, format, list.substr(kHeader, size), read);
     if (!value || PyList_Append(values.get(), value.get()) != 0) return nullptr;
     list.remove_prefix(kHeader + size);

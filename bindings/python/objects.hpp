@@ -8,8 +8,14 @@
 
 namespace polypool::python {
 
+// Once the interpreter is going, Python ends a daemon thread that wants the GIL by unwinding it.
+// Destructors then run without the GIL, and must leave its objects alone.
+inline bool may_release() { return Py_IsInitialized(); }
+
 struct Release {
-  void operator()(PyObject* object) const { Py_DECREF(object); }
+  void operator()(PyObject* object) const {
+    if (may_release()) Py_DECREF(object);
+  }
 };
 using Owned = std::unique_ptr<PyObject, Release>;
 
@@ -39,7 +45,9 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(const Buffer&) = delete;
-  ~Buffer() { PyBuffer_Release(&view_); }
+  ~Buffer() {
+    if (may_release()) PyBuffer_Release(&view_);
+  }
 
   bool borrow(PyObject* object) {
     if (!PyUnicode_Check(object)) return PyObject_GetBuffer(object, &view_, PyBUF_SIMPLE) == 0;
@@ -63,7 +71,7 @@ class WithoutGil {
   // For few bytes, getting the lock back would take longer than the work.
   explicit WithoutGil(size_t bytes) : state_(bytes < (1 << 20) ? nullptr : PyEval_SaveThread()) {}
   WithoutGil(const WithoutGil&) = delete;
-  // Python ends a daemon thread here, by unwinding it, once the interpreter is going.
+  // NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions): a daemon thread may end here.
   ~WithoutGil() noexcept(false) {
     if (state_) PyEval_RestoreThread(state_);
   }

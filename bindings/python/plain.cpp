@@ -128,7 +128,7 @@ class PlainReader {
   template <typename Number>
   bool take(Number& number) {
     if (data_.size() < sizeof number) return false;
-    number = number_at<Number>(data_.data());
+    number = first_number<Number>(data_);
     data_.remove_prefix(sizeof number);
     return true;
   }
@@ -228,7 +228,7 @@ PyObject* encode_plain(PyObject* value, PyObject* refer) {
   SmallBytes out;
   if (!PlainWriter(out, refer == Py_None ? nullptr : refer).write(value))
     return PyErr_Occurred() ? nullptr : Py_NewRef(Py_None);
-  return PyBytes_FromStringAndSize(out.view().data(), std::ssize(out.view()));
+  return copy_bytes(out.view()).release();
 }
 
 PyObject* decode_plain(PyObject* data, PyObject* resolve) {

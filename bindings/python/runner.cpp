@@ -77,7 +77,8 @@ Call read_call(const Step& step, Functions& entries, Functions& labels, PyObject
   Call call{Py_None, nullptr, shape == SHAPE_MANY};
   // A plain value knows its own end, so the label can stay.
   if (shape != SHAPE_BARE && step.data.size() >= sizeof(uint64_t))
-    call.function = labels.find(number_at<uint64_t>(&step.data.back() + 1 - sizeof(uint64_t)));
+    call.function =
+        labels.find(first_number<uint64_t>(step.data.substr(step.data.size() - sizeof(uint64_t))));
   if (call.function == Py_None) call.function = entries.find(step.entry);
   if (call.function) call.argument = read_simple(step.format, step.data, resolve);
   if (call.spreads && call.argument && !PyTuple_Check(call.argument.get())) return {};

@@ -38,9 +38,9 @@ class SmallBytes {
 };
 
 template <typename Number>
-Number number_at(const char* bytes) {
+Number first_number(std::string_view bytes) {
   Number number;
-  std::memcpy(&number, bytes, sizeof number);
+  std::memcpy(&number, &bytes.front(), sizeof number);
   return number;
 }
 
