@@ -4,7 +4,7 @@ local errors = require "polypool.values.errors"
 local options = require "polypool.client.options"
 local Task = require "polypool.client.task"
 
-local post, read_event = c.post, c.read_event
+local post, read_event, finish = c.post, c.read_event, Task.finish
 local OK, RESULT, CALLER_RUNS = c.TP_OK, c.TP_EVENT_RESULT, c.TP_EVENT_CALLER_RUNS
 local setmetatable = setmetatable
 
@@ -165,13 +165,13 @@ function Queue:step(timeout_ms)
     bytes = bytes + size
     local err = failure and errors.take_whole(failure)
     local task = tasks[tag]
-    if event == CALLER_RUNS then
+    if task and event == RESULT then
+      tasks[tag] = self.free_tag
+      self.free_tag = tag
+      if not task.done then finish(task, value, err) end
+    elseif event == CALLER_RUNS then
       self:run_here(tag)
     elseif task then
-      if event == RESULT then
-        tasks[tag] = self.free_tag
-        self.free_tag = tag
-      end
       task:receive(event, value, err)
     elseif self.maps[tag] then
       self.maps[tag]:receive(event, value, err, index)

@@ -1,8 +1,6 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 
-local RESULT = c.TP_EVENT_RESULT
-
 --- A submitted task.
 ---@class polypool.Task
 ---@field done boolean? true once its pool has seen it end
@@ -33,21 +31,20 @@ end
 ---@param err polypool.Error?
 ---@return polypool.Task
 function Task:finish(value, err)
-  self.done, self.value, self.err = true, value, err
+  self.done, self.value = true, value
+  if err then self.err = err end
   local options = self.options
   if options and options.on_done then options.on_done(value, err) end
   return self
 end
 
---- For the queue: one of the task's events.
+--- For the queue: an item or a progress message.
 ---@param event integer
 ---@param value any
 ---@param err polypool.Error?
 function Task:receive(event, value, err)
   if self.done then return end
-  if event == RESULT then
-    self:finish(value, err)
-  elseif err then
+  if err then
     self:cancel()
     self:finish(nil, err)
   elseif event == c.TP_EVENT_ITEM then
