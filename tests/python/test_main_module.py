@@ -24,7 +24,8 @@ def test_each_kind_of_change_to_a_global_arrives(program):
         number, table, members, settings = 0, {"rows": [[0]]}, set(), Settings()
         small, large, counts = np.zeros(3, int), np.zeros(500_000, int), collections.Counter()
         def total():
-            late = later if "later" in vars(sys.modules[__name__]) else 0
+            try: late = later
+            except NameError: late = 0
             return int(number + table["rows"][0][0] + len(table) - 1 + len(members) + settings.depth[0]
                 + settings.level + helper() + get() + small.sum() + large.sum() + counts["a"] + late)
         changes = '''

@@ -15,6 +15,7 @@ def look():
     ]
     return (
         __debug__,
+        sys.getrecursionlimit(),
         sys.flags.optimize,
         sys._xoptions,
         ascii(sys.argv),
@@ -23,5 +24,6 @@ def look():
     )
 
 
+sys.setrecursionlimit(5000)
 with Executor(1) as pool:
     print(pool.submit(look).result())

@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import _native as c
 from .._errors import PoolError
-from .._values import main_module, payloads
+from .._values import main_module, payloads, usage
 from .._values.drafts import Collected
 from .cargo import Cargo
 from .stores import BufferStore, Parcel
@@ -24,7 +24,10 @@ _PER_PROCESS: dict[type, Callable[[], object]] = {
 }
 _MODULE_OWN = {"__builtins__", "__file__", "__loader__", "__name__", "__package__", "__spec__"}
 _NO_HOMES = {"__main__", "__mp_main__", "builtins", "polypool"}
-_LOOKS_UP_NAMES = {"eval", "globals"}
+_WILDCARDS: dict[str, tuple[type, ...]] = {
+    usage.ANY_CLASS: (type,),
+    usage.ANY_DEFINITION: (type, types.FunctionType, types.ModuleType, *ATOMS),
+}
 
 
 class _Imported:
@@ -134,13 +137,9 @@ class Definition:
         )
 
 
-def _code_and_constants() -> set[str]:
-    kinds = (types.FunctionType, types.ModuleType, type)
-    return {
-        name
-        for name, value in main_module.namespace().copy().items()
-        if type(value) in ATOMS or issubclass(type(value), kinds)
-    }
+def _names_of(kinds: tuple[type, ...]) -> list[str]:
+    namespace = main_module.namespace().copy()
+    return sorted(name for name, value in namespace.items() if issubclass(type(value), kinds))
 
 
 class Definitions:
@@ -164,7 +163,7 @@ class Definitions:
                 continue
             if name not in namespace:
                 absent.add(name)
-                waiting += sorted(_code_and_constants()) if name in _LOOKS_UP_NAMES else []
+                waiting += _names_of(_WILDCARDS[name]) if name in _WILDCARDS else []
                 continue
             definition = self._current(name)
             checked.add(definition)

@@ -55,6 +55,7 @@ def describe() -> None:
     c.tp_register_host("python", interpreter)
     # As Latin-1, since an argument need not be UTF-8.
     argv = [os.fsencode(str(word)).decode("latin-1") for word in sys.argv]
+    data = {"argv": argv, "recursion_limit": sys.getrecursionlimit()}
     # An embedding program's command line is not Python's.
     flags = _flags() if interpreter == sys.executable else []
-    checked(c.tp_describe_host("python", json.dumps({"flags": flags, "data": {"argv": argv}})))
+    checked(c.tp_describe_host("python", json.dumps({"flags": flags, "data": data})))

@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import _native as c
 from .._errors import pool_error
-from .._values import main_module, payloads
+from .._values import main_module, payloads, usage
 from .._values.drafts import Collected
 from .._values.labels import FOOTER, SHARE_ID_SIZE, Contents, Encoded
 from .cargo import Cargo
@@ -112,6 +112,8 @@ class Label:
 
         surroundings = [binding(vars(sys), "path"), (c.RECORD_ITEMS, sys.path, path)]
         surroundings += [binding(namespace, name) for name in absent]
+        if usage.ANY_CLASS in absent or usage.ANY_DEFINITION in absent:
+            surroundings.append((c.RECORD_ITEMS, namespace, tuple(namespace)))
         self._records = [surroundings, *(one.witness.records for one in definitions)]
         self._opaque = [one for one in definitions if one.witness.opaque]
         self._definitions = definitions

@@ -33,8 +33,9 @@ class _Worker(Runner):
     def __init__(self, handle: object) -> None:
         config = portable.unpack(c.tp_worker_config(handle), "worker_data")
         super().__init__(handle, Scripts(config.get("worker_data"), self._complete), Labels())
-        if argv := (config.get("host") or {}).get("argv"):
-            sys.argv[:] = [os.fsdecode(word.encode("latin-1")) for word in argv]
+        if host := config.get("host"):
+            sys.argv[:] = [os.fsdecode(word.encode("latin-1")) for word in host["argv"]]
+            sys.setrecursionlimit(host["recursion_limit"])
         data = config.get("data")
         self._initializer: str | None = data.get("initializer") if isinstance(data, dict) else None
         self._is_initialized = False

@@ -5,7 +5,6 @@ value, and those of `__main__` use the receiver's globals instead of bringing a 
 """
 
 import dataclasses
-import dis
 import functools
 import marshal
 import pickle
@@ -16,24 +15,16 @@ from typing import Any
 
 import cloudpickle
 
-from . import classes, main_module, scripts
+from . import classes, main_module, scripts, usage
 from .sender import Sender
 from .shared import shared_value
 
-_GLOBAL_ACCESS = {"LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"}
 _CACHED_FUNCTION = type(functools.cache(len))
 _DISPATCHER_CODE = functools.singledispatch(len).__code__  # type: ignore[attr-defined]
 # A dataclass's fields hold these, and compare them by identity.
 _DATACLASS_MARKERS = {
     id(getattr(dataclasses, name)): name for name in ("MISSING", "KW_ONLY", "_HAS_DEFAULT_FACTORY")
 }
-
-
-@functools.lru_cache(maxsize=4096)
-def globals_used(code: types.CodeType) -> frozenset[str]:
-    own = {op.argval for op in dis.get_instructions(code) if op.opname in _GLOBAL_ACCESS}
-    inner = [globals_used(part) for part in code.co_consts if isinstance(part, types.CodeType)]
-    return frozenset(own).union(*inner)
 
 
 class _MainNamespace:
@@ -132,6 +123,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return reduced
         make_skeleton, arguments, state, _, _, set_state = reduced
         state[0].pop("__slotnames__", None)  # a cache, which pickling an instance adds
+        if cls.__module__ == "__main__":
+            self._sender.will_use(usage.of_annotations(state[0].get("__annotations__")))
         skeleton = (classes.id_of(cls), cls.__qualname__, make_skeleton, arguments)
         filling = (set_state, state, self._sender.is_host)
         return classes.make, skeleton, filling, None, None, classes.fill
@@ -142,7 +135,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return reduced
         make, (code, _, *rest), state, _, _, set_state = reduced
         state[1]["__globals__"] = {}
-        self._sender.will_use(globals_used(code))
+        self._sender.will_use(usage.of_code(code) | usage.of_annotations(function.__annotations__))
         return make, (code, _MainNamespace(), *rest), state, None, None, set_state
 
 
