@@ -113,7 +113,7 @@ def test_python_allocates_and_every_task_writes(new_pool, tmp_path):
 
 
 def test_the_memory_goes_after_the_handle_and_its_last_task(new_pool, gate):
-    pool = new_pool(1)
+    pool = new_pool(1, initializer=gc.disable)
     pool.options(name="hold").submit(PYTHON, gate.path)
     gate.reached()
     shared = pool.share(np.ones(MIB))

@@ -117,13 +117,16 @@ def _view(place: _Place, memory: memoryview) -> object:
     return buffer.cast(place.elements, place.shape) if place.size else buffer  # type: ignore[call-overload]
 
 
+class _Unpickler(pickle.Unpickler):
+    views: list[object]
+
+    def persistent_load(self, number: int) -> object:
+        return self.views[number]
+
+
 def load(description: memoryview, memory: memoryview) -> Any:
     table, others, stream = pickle.loads(description)
-    views = [_view(_Place(*place), memory) for place in table]
-
-    class Placing(pickle.Unpickler):
-        def persistent_load(self, number: int) -> object:
-            return views[number]
-
     buffers = [memory[offset : offset + size] for offset, size in others]
-    return Placing(io.BytesIO(stream), buffers=buffers).load()
+    unpickler = _Unpickler(io.BytesIO(stream), buffers=buffers)
+    unpickler.views = [_view(_Place(*place), memory) for place in table]
+    return unpickler.load()
