@@ -4,7 +4,7 @@
 const { existsSync } = require('node:fs');
 const path = require('node:path');
 const { isMainThread } = require('node:worker_threads');
-const { Buffer, Error, Number, Object, process } = require('../globals.js');
+const { Buffer, Error, Map, Number, Object, process } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
 const { isWorker } = require('../runner/current-task.js');
 const { declarations, TP } = require('./declarations.js');
@@ -77,7 +77,28 @@ const numberIn = (buffer, offset = 0) =>
  * @param {number} address
  * @param {number} size
  */
-const view = (address, size) => (size > 0 ? layer.view(address, size) : Buffer.alloc(0));
+const newView = (address, size) => (size > 0 ? layer.view(address, size) : Buffer.alloc(0));
+
+const MOST_VIEWS = 16;
+/** @type {Map<number, Buffer>} By address. */
+const recentViews = new Map();
+
+/**
+ * As newView, for memory that is used at once. V8 counts each new view as an allocation of its size,
+ * and answers a few large ones with a full collection. The library reuses its memory, so views can
+ * be reused too.
+ * @param {number} address
+ * @param {number} size
+ */
+function view(address, size) {
+  let bytes = recentViews.get(address);
+  if (!bytes || bytes.length < size) {
+    if (recentViews.size >= MOST_VIEWS) recentViews.clear();
+    bytes = newView(address, size);
+    recentViews.set(address, bytes);
+  }
+  return bytes.subarray(0, size);
+}
 
 /** The memory that a call left in `output` and `outputSize`. */
 const viewOfOutput = () => view(numberIn(output), numberIn(outputSize));
@@ -182,6 +203,7 @@ module.exports = {
   outputSize,
   failure,
   numberIn,
+  newView,
   view,
   viewOfOutput,
   takeError,

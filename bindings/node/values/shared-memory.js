@@ -1,7 +1,7 @@
 'use strict';
 // A value into a share, and out of one with its buffers mapped.
 
-const { c, TP, output, outputSize, failure, numberIn, view } = require('../ffi/index.js');
+const { c, TP, output, outputSize, failure, numberIn, newView } = require('../ffi/index.js');
 const { viewOfOutput, check, numberFrom, Owned } = require('../ffi/index.js');
 const { Array, Buffer, FinalizationRegistry, Map, Object, RangeError } = require('../globals.js');
 const { hasCode } = require('../pool-error.js');
@@ -77,7 +77,7 @@ class Mapping {
    */
   buffer(offset, size) {
     if (offset + size > this.#size) throw new RangeError('a buffer lies outside its share');
-    const bytes = view(this.#address + offset, size);
+    const bytes = newView(this.#address + offset, size);
     this.#buffers++;
     collectedBuffers.register(bytes.buffer, this);
     return bytes;
