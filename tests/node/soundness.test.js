@@ -50,11 +50,11 @@ for (const isolation of ISOLATIONS) {
     const script = write(
       'a.js',
       `const [everything, names] = [globalThis, Object.getOwnPropertyNames(globalThis)];
-      const { defineProperty } = Reflect;
+      const { deleteProperty } = Reflect;
       const error = new RangeError('still');
       exports.wreck = () => {
         require('node:test').mock.timers.enable();
-        for (const name of names) if (name !== 'globalThis') defineProperty(everything, name, { value: undefined });
+        for (const name of names) if (name !== 'globalThis') deleteProperty(everything, name);
       };
       exports.echo = async (arg) => arg;
       exports.fail = () => { throw error; };`,

@@ -12,10 +12,11 @@ const {
   check,
   numberFrom,
 } = require('../ffi/index.js');
-const { Math, Number, Symbol, nextTurn, uptime } = require('../globals.js');
+const { Array, Math, Number, Symbol, nextTurn, uptime } = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
 const { withLibraryError, decodeError } = require('../values/errors.js');
 const { encode, readerOf, decode } = require('../values/index.js');
+const { ItemList, LIST_HEADER } = require('./item-list.js');
 const { Nudge } = require('./nudge.js');
 const { requireObject } = require('./options.js');
 const { abortError, onAbort } = require('./signals.js');
@@ -23,8 +24,6 @@ const { TaskOptions } = require('./task-options.js');
 
 /** How many seconds the input may be read before the event loop gets a turn. */
 const SLICE = 0.002;
-/** In a list, a value follows its uint32 size and uint8 format. */
-const LIST_HEADER = 5;
 
 /** @typedef {{index: number, value?: unknown, error?: unknown}} Outcome */
 /** @typedef {{error?: unknown}} Ending */
@@ -46,6 +45,8 @@ class MapRun {
   #hasRoom = new Nudge();
   #wasAborted = false;
   #stopListening = () => {};
+  /** @type {InstanceType<typeof ItemList> | undefined} */
+  #list;
   #handle;
   #connection;
   #route;
@@ -124,17 +125,24 @@ class MapRun {
 
   /** @param {Iterable<any>} args Not with `for await`, which would cost more than a short item. */
   async #feedSync(args) {
+    if (Array.isArray(args)) this.#list = new ItemList();
     await this.#waitForRoom();
     let until = uptime() + SLICE;
-    for (const item of args) {
-      const arg = typeof item?.then === 'function' ? await item : item;
+    for (let arg of args) {
+      if (typeof arg?.then === 'function') {
+        this.#list?.flush(this.#handle);
+        arg = await arg;
+      }
       if (this.#room > 0) this.#add(arg);
-      if (this.#room === 0 || uptime() > until) {
+      const isGathering = this.#list?.isEmpty === false;
+      if (this.#room === 0 || (!isGathering && uptime() > until)) {
+        this.#list?.flush(this.#handle);
         await (this.#room === 0 ? this.#waitForRoom() : nextTurn());
         until = uptime() + SLICE;
       }
       if (this.#room < 0) return;
     }
+    this.#list?.flush(this.#handle);
   }
 
   async #waitForRoom() {
@@ -158,8 +166,11 @@ class MapRun {
     try {
       payload = encode(arg, this.#route, 'arg');
       if (payload.parcel) parcels?.hold(`${this.#tag}:${index}`, payload.parcel);
+      if (this.#list?.add(this.#handle, payload)) return;
+      this.#list?.flush(this.#handle);
       filled = draft.fill(payload);
     } catch (error) {
+      this.#list?.flush(this.#handle);
       // That would fail every item alike.
       if (!hasCode(error, 'TP_BAD_VALUE')) throw error;
       return withLibraryError(TP.BAD_VALUE, error, true, (handle) =>
@@ -261,8 +272,8 @@ class MapRun {
       this.#outcomes = this.#outcomes.slice(this.#next);
       this.#next = 0;
     }
-    this.#given++;
-    this.#hasRoom.notify();
+    // Room for one item at a time would make batches of one.
+    if (++this.#given >= this.#outcomes.length - this.#next) this.#hasRoom.notify();
     return outcome;
   }
 

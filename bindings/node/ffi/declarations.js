@@ -79,6 +79,7 @@ const declarations = {
   tp_map_create: [status, handle, handle, 'uint64', handle, 'int32', 'int64', 'int64', out, error],
   tp_map_room: ['int64', handle, 'int64'],
   tp_map_add: [status, handle, handle, ...value, error],
+  tp_map_add_list: [status, handle, ...bytes, error],
   tp_map_add_failure: ['void', handle, handle],
   tp_map_end: ['void', handle],
   tp_map_free: ['void', handle, 'int32'],
