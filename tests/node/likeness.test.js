@@ -95,8 +95,10 @@ for (const isolation of ISOLATIONS) {
   });
 
   test(`${isolation}: isWorker tells a worker from its host`, async ({ newPool, write }) => {
-    const script = write('a.js', "module.exports = () => require('polypool').isWorker");
-    assert.deepEqual([isWorker, await newPool({ isolation }).run(script)], [false, true]);
+    const early = write('early.js', "globalThis.early = require('polypool').isWorker");
+    const script = write('a.js', "module.exports = () => [early, require('polypool').isWorker]");
+    const pool = newPool({ isolation, execArgv: ['--require', early] });
+    assert.deepEqual([isWorker, ...(await pool.run(script))], [false, true, true]);
   });
 }
 

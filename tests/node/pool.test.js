@@ -243,3 +243,46 @@ test('a task in the caller gets a copy, its setup, its progress and its own erro
   await assert.rejects(pool.run(JS, 'boom', { name: 'fail' }), RangeError);
   await assert.rejects(pool.run(JS, 1, { name: 'absent' }), { code: 'TP_LOAD_FAILED' });
 });
+
+test('a task in the caller outlives closing, which does not wait for it', async ({
+  newPool,
+  newGate,
+}) => {
+  const [pool, gate] = [
+    newPool({ coreWorkers: 1, maxWork: 1, discardPolicy: 'caller_run' }),
+    newGate(),
+  ];
+  pool.run(LUA, newGate().path, { name: 'hold' }).catch(() => {});
+  const inCaller = pool.run(JS, gate.path, { name: 'hold_async' });
+  await gate.reached();
+  await pool.close({ timeout: 0 });
+  await gate.open();
+  assert.equal(await inCaller, process.pid);
+});
+
+test('a callback from before a task began can still reach it', async ({ newPool, write }) => {
+  const script = write(
+    'a.js',
+    `let waiting;
+    setInterval(() => { waiting?.(polypool.currentTask().progress('seen')); waiting = undefined; }, 1);
+    module.exports = () => new Promise((resolve) => (waiting = resolve));`,
+  );
+  const seen = [];
+  await newPool().run(script, null, { onProgress: (message) => seen.push(message) });
+  assert.deepEqual(seen, ['seen']);
+});
+
+test("an unknown option is answered in Node's own names", async ({ newPool }) => {
+  const pool = newPool();
+  for (const [options, message] of [
+    [{ signl: AbortSignal.abort() }, /"signl"; did you mean "signal"/],
+    [{ progress() {} }, /"progress"; did you mean "onProgress"/],
+    [{ transferList: [new ArrayBuffer(1)] }, /did you mean "transfer"/],
+    [{ timout: 1, onProgress() {} }, /did you mean "timeout"/],
+    [{ callback() {} }, /^unknown option "callback"$/],
+    [{ colour: 1 }, /there are timeout, .*key, signal, onProgress, transfer$/],
+  ]) {
+    await assert.rejects(pool.run(LUA, 1, options), { code: 'TP_INVALID', message });
+  }
+  assert.throws(() => new Pool({ resource_limits: {} }), /did you mean "resourceLimits"/);
+});

@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const { test, collect, eventually, collectGarbage, JS, LUA } = require('./support.js');
+const { test, collect, eventually, collectGarbage, JS, PYTHON, LUA } = require('./support.js');
 
 const KINDS = {
   process: {},
@@ -171,4 +171,22 @@ test('each misuse has a clear error', async ({ newPool }) => {
   assert.deepEqual(await pool.run(JS, onlyJs), { set: new Set() });
   await pool.close();
   assert.throws(() => pool.share(1), { code: 'TP_CLOSED' });
+});
+
+test('other languages get a share, or learn why not', async ({ newPool, write }) => {
+  const pool = newPool();
+  const value = {
+    bytes: Buffer.from('abc'),
+    matrix: { data: new Float32Array(6).fill(1), shape: [2, 3] },
+  };
+  assert.deepEqual(await pool.run(PYTHON, [pool.share(value)]), [value]);
+  const text = pool.share({ bytes: value.bytes });
+  assert.deepEqual(await collect(pool.map(LUA, [text, 1])), [text.value, 1]);
+  const image = pool.share(new Int32Array([11]), { writable: true });
+  await pool.run(write('a.py', 'def main(image):\n    image[0] *= 2\n'), image);
+  assert.equal(image.value[0], 22);
+  await assert.rejects(pool.run(PYTHON, pool.share({ set: new Set() })), {
+    code: 'TP_BAD_VALUE',
+    message: /value\.set: Set/,
+  });
 });

@@ -76,6 +76,7 @@ test('says where a value cannot cross, and carries on', async ({ newPool }) => {
     [JS, { file: new Blob(['x']) }, /^arg\.file: a Blob can only be sent with isolation/],
     [JS, [new SharedArrayBuffer(1)], /^arg\[0\]: a SharedArrayBuffer/],
     [JS, new Map([['k', Promise.resolve()]]), /^arg\.k: Promise cannot be sent/],
+    [JS, { url: new URL('file:///a') }, /^arg\.url: URL cannot be sent/],
     [LUA, nested(501), /500 levels/],
     [LUA, nested(100_000), /500 levels/],
     [LUA, loop, /^arg\.inner\.back: a cycle/],

@@ -237,9 +237,11 @@ class Connection {
   /** @param {number} drainMs */
   close(drainMs) {
     if (this.#pool.handle !== 0) check(c.tp_close(this.#pool.handle, drainMs, failure));
-    this.#closed ??= this.watch(TP.WATCH_CLOSED)
-      .then(() => this.#errands?.finished())
-      .then(() => this.#destroy());
+    this.#closed ??= this.watch(TP.WATCH_CLOSED).then(() => {
+      // A task in the caller does not hold up closing, but its result still needs the queue.
+      if (this.#errands?.isBusy) void this.#errands.finished().then(() => this.#destroy());
+      else this.#destroy();
+    });
     return this.#closed;
   }
 

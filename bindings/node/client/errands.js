@@ -24,6 +24,10 @@ class Errands {
     this.#parcels = parcels?.withinThisThread();
   }
 
+  get isBusy() {
+    return this.#running.size > 0;
+  }
+
   /** @param {number} tag */
   run(tag) {
     const status = c.tp_queue_errand(this.#queue.handle, tag, output, failure);
@@ -57,12 +61,12 @@ class Errands {
     }
     steps.free();
     worker.free();
+    // In which the queue gives out the result.
+    await nextTurn();
   }
 
-  /** Resolves once the queue has had a turn to give out their results. */
-  async finished() {
-    await Promise.all(this.#running);
-    await nextTurn();
+  finished() {
+    return Promise.all(this.#running);
   }
 }
 

@@ -30,4 +30,19 @@ function optionsJson(options) {
   }
 }
 
-module.exports = { requireObject, optionsJson };
+/**
+ * Gives options to the library.
+ * @template Result
+ * @param {'pool' | 'task'} scope
+ * @param {Record<string, unknown>} options
+ * @param {(json: string) => Result} call
+ */
+function withOptions(scope, options, call) {
+  try {
+    return call(optionsJson(options));
+  } catch (error) {
+    throw require('./option-names.js').inNodesNames(error, options, scope);
+  }
+}
+
+module.exports = { requireObject, withOptions };

@@ -4,7 +4,7 @@
 const { Array, Math, Object } = require('../globals.js');
 const { invalid } = require('../pool-error.js');
 const { processFlags } = require('./host.js');
-const { requireObject, optionsJson } = require('./options.js');
+const { requireObject } = require('./options.js');
 const { pathOf, asRequireFinds, refuseRecursion } = require('./paths.js');
 
 /** Node keeps this many KiB of a thread's stack for itself. */
@@ -50,7 +50,7 @@ function preloadPath(script) {
 
 /**
  * @param {Record<string, any> | null | undefined} options
- * @returns {{json: string, threads: ThreadOptions | undefined}} For the library, and for this thread.
+ * @returns {{common: Record<string, unknown>, threads: ThreadOptions | undefined}}
  */
 function readPoolOptions(options) {
   const { resourceLimits, ...rest } = requireObject(options) ?? {};
@@ -62,7 +62,7 @@ function readPoolOptions(options) {
   if (resourceLimits !== undefined && Array.isArray(execArgv ?? []))
     rest.execArgv = [...(execArgv ?? processFlags()), ...flagsFor(resourceLimits)];
   return {
-    json: optionsJson(rest),
+    common: rest,
     threads: isolation === 'thread' ? { execArgv, env: rest.env, resourceLimits } : undefined,
   };
 }

@@ -6,6 +6,7 @@ const { nextTurn } = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
 const { Connection } = require('./connection.js');
 const { describeHost } = require('./host.js');
+const { withOptions } = require('./options.js');
 const { readPoolOptions } = require('./pool-options.js');
 const { startTask } = require('./task.js');
 
@@ -18,9 +19,12 @@ const forgotten = new FinalizationRegistry(
 
 /** @param {Record<string, any>} [options] */
 function connect(options) {
-  const { json, threads } = readPoolOptions(options);
+  const { common, threads } = readPoolOptions(options);
   describeHost();
-  return new Connection(numberFrom(c.tp_create(json, output, failure)), threads);
+  const pool = withOptions('pool', common, (json) =>
+    numberFrom(c.tp_create(json, output, failure)),
+  );
+  return new Connection(pool, threads);
 }
 
 /**
@@ -144,8 +148,8 @@ function globalPool() {
 
 /** @param {Record<string, any>} options */
 function configure(options) {
-  const { json, threads } = readPoolOptions(options);
-  check(c.tp_global_configure(json, failure));
+  const { common, threads } = readPoolOptions(options);
+  withOptions('pool', common, (json) => check(c.tp_global_configure(json, failure)));
   globalThreads = threads;
 }
 

@@ -5,7 +5,7 @@ const { extname } = require('node:path');
 const { c, output, failure, numberFrom } = require('../ffi/index.js');
 const { Map, String, process } = require('../globals.js');
 const { hasCode } = require('../pool-error.js');
-const { optionsJson } = require('./options.js');
+const { withOptions } = require('./options.js');
 const { pathOf, asRequireFinds, refuseRecursion } = require('./paths.js');
 
 /** @typedef {{handle: number, native: boolean}} Script */
@@ -79,8 +79,9 @@ class Scripts {
    */
   #ask(path, options) {
     refuseRecursion(path);
-    const json = optionsJson(options);
-    const handle = numberFrom(c.tp_script_find(this.#pool, path, json, null, output, failure));
+    const handle = withOptions('task', options, (json) =>
+      numberFrom(c.tp_script_find(this.#pool, path, json, null, output, failure)),
+    );
     return { handle, native: c.tp_script_language(handle) === 'js' };
   }
 }

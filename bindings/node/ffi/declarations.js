@@ -21,6 +21,7 @@ const terms = ['double', 'double', 'double', 'double', 'double'];
 const declarations = {
   tp_version: ['string'],
   tp_status_name: ['string', status],
+  tp_option_table: ['string'],
   tp_text_free: ['void', handle],
   tp_register_host: [status, 'string', 'string'],
   tp_describe_host: [status, 'string', 'string', error],
@@ -100,6 +101,7 @@ const declarations = {
   tp_worker_open: [status, 'uint64', out, error],
   tp_worker_config: ['void', handle, out, out],
   tp_worker_value_limit: ['int64', handle],
+  tp_worker_concurrency: ['int32', handle],
   tp_worker_descriptor: [status, handle, out, error],
   tp_worker_step_pack: ['int32', handle, 'int64', ...bytes],
   tp_worker_script: ['string', handle, 'int32'],

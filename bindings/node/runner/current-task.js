@@ -2,7 +2,8 @@
 // Whose code is running. The answer lives on globalThis, because a script may load another copy of
 // this package than its runner did.
 
-const { Symbol } = require('../globals.js');
+const { isMainThread, workerData } = require('node:worker_threads');
+const { Symbol, process } = require('../globals.js');
 
 /**
  * @typedef {object} Owner A task, or the loading of a script, with all that it starts.
@@ -15,15 +16,31 @@ const { Symbol } = require('../globals.js');
 /** @type {any} */
 const everything = globalThis;
 
-/** @type {{storage?: import('node:async_hooks').AsyncLocalStorage<Owner>}} */
-const current = (everything[Symbol.for('polypool.owner')] ??= {});
+/**
+ * @typedef {object} Current
+ * @property {boolean} isWorker
+ * @property {import('node:async_hooks').AsyncLocalStorage<Owner>} [storage]
+ * @property {Owner} [lone] The latest task of a worker whose tasks never overlap.
+ */
 
-/** The runner sets this before it loads anything else. */
-const isWorker = Symbol.for('polypool.runner') in everything;
+/** It must not wait for the runner, as `--require` can load this package before that. */
+function startedAsRunner() {
+  if (!isMainThread) return workerData?.polypool !== undefined;
+  return process.argv[1]?.endsWith('/polypool/node/runner/main.js') ?? false;
+}
+
+/** @type {Current} */
+const current = (everything[Symbol.for('polypool.current')] ??= { isWorker: startedAsRunner() });
+const { isWorker } = current;
 
 const currentOwner = () => current.storage?.getStore();
 
-const currentTask = () => currentOwner()?.task;
+/** A callback may serve the running task from a socket that an earlier one opened. */
+function currentTask() {
+  const owner = currentOwner();
+  if (!current.lone || (owner?.task && !owner.isFinished)) return owner?.task;
+  return current.lone.isFinished ? undefined : current.lone.task;
+}
 
 /**
  * @template Arg, Result
@@ -36,4 +53,4 @@ function within(owner, body, arg) {
   return current.storage.run(owner, body, arg);
 }
 
-module.exports = { currentOwner, currentTask, within, isWorker };
+module.exports = { current, currentOwner, currentTask, within, isWorker };

@@ -2,12 +2,9 @@
 // A JavaScript worker, in a process or a thread. It never sleeps in C, so the timers and I/O of
 // its scripts keep running: it polls in each turn of the event loop, and when idle waits on a socket.
 
-const { Object, Symbol, process, nextTurn, uptime } = require('../globals.js');
-
-Object.defineProperty(globalThis, Symbol.for('polypool.runner'), { value: true });
-
 const { workerData } = require('node:worker_threads');
 const { c, TP, output, failure, numberFrom, socketFrom } = require('../ffi/index.js');
+const { process, nextTurn, uptime } = require('../globals.js');
 const { provideModule, provideToImport } = require('./provide.js');
 const { Scripts } = require('./scripts.js');
 const { printSynchronously } = require('./stdio.js');
@@ -27,6 +24,7 @@ const scripts = new Scripts(config.worker_data, provideToImport);
 const sweeper = new Sweeper();
 const steps = new Steps(worker, {
   scripts,
+  runsOneAtATime: c.tp_worker_concurrency(worker) === 1,
   parcels: thread && require('./parcels.js').parcelsOver(thread.line),
   onSettled: schedule,
   onLargeValue: (size) => sweeper.expect(size),

@@ -14,7 +14,7 @@ const {
 const { Buffer, Set } = require('../globals.js');
 const { Draft } = require('../values/draft.js');
 const { readerOf, decode } = require('../values/index.js');
-const { within } = require('./current-task.js');
+const { current, within } = require('./current-task.js');
 const { Job } = require('./job.js');
 
 /** Where tp_worker_step_pack puts each field. */
@@ -24,6 +24,7 @@ const packed = Buffer.allocUnsafeSlow(32 << 10);
 /**
  * @typedef {object} Surroundings
  * @property {import('./scripts.js').Instance} scripts
+ * @property {boolean} [runsOneAtATime]
  * @property {() => void} onSettled Called after a step that did not end at once.
  * @property {import('../values/parcel.js').Post} [parcels] For a thread of the caller's process.
  * @property {(size: number) => void} [onLargeValue]
@@ -130,6 +131,7 @@ class Steps {
     } catch (error) {
       return job.fail(TP.BAD_VALUE, error);
     }
+    if (this.#surroundings.runsOneAtATime) current.lone = job;
     let result;
     try {
       result = within(job, body, arg);

@@ -34,11 +34,19 @@ function classify(value) {
     const clone = cloneOrRefuse(value);
     // Not a comparison with Object.prototype, which may be a test runner's own.
     if (Object.getPrototypeOf(Object.getPrototypeOf(clone)) !== null) return 'node';
+    // Such as a URL, which some versions of Node clone as {}.
+    if (isOfGlobalClass(value))
+      throw new Unfit(`${nameOf(value)} cannot be sent: it would arrive empty`);
   }
   const prototype = Object.getPrototypeOf(value);
   if (prototype) ordinaryPrototypes.add(prototype);
   return 'ordinary';
 }
+
+/** @param {any} value */
+const isOfGlobalClass = (value) =>
+  /** @type {any} */ (globalThis)[value[Symbol.toStringTag]] === value.constructor &&
+  Object.keys(value).length === 0;
 
 /** @param {object} value */
 function cloneOrRefuse(value) {
