@@ -6,3 +6,6 @@ target_link_libraries(c_host PRIVATE polypool)
 
 add_library(embedded_lua MODULE hosts/embedded_lua.c)
 target_link_libraries(embedded_lua PRIVATE PkgConfig::LUA)
+
+add_executable(c_share_host hosts/share.c)
+target_link_libraries(c_share_host PRIVATE polypool)
