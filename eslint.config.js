@@ -16,11 +16,16 @@ module.exports = [
   },
   { files: ['**/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
   {
+    files: ['bindings/node/**', 'tests/node/**', 'tests/scripts/**'].map(
+      (folder) => `${folder}/*.js`,
+    ),
+    rules: { 'no-sequences': ['error', { allowInParentheses: false }] },
+  },
+  {
     files: ['bindings/node/**/*.js'],
     ignores: ['bindings/node/globals.js', 'bindings/node/supported.js'],
     rules: {
       'no-restricted-globals': ['error', ...replaceable],
-      'no-sequences': ['error', { allowInParentheses: false }],
       'no-unused-vars': ['error', { varsIgnorePattern: '^_$' }],
     },
   },

@@ -75,7 +75,10 @@ for (const isolation of ['process', 'thread']) {
       );
       return {
         started,
-        stop: () => (controller.abort(), assert.rejects(result, { name: 'AbortError' })),
+        stop() {
+          controller.abort();
+          return assert.rejects(result, { name: 'AbortError' });
+        },
       };
     });
     assert.deepEqual(await Promise.all(tasks.map((task) => task.started)), ['a', 'b']);

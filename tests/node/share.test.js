@@ -127,7 +127,7 @@ test('a buffer outlives its handle and its pool, in the host and in a worker', a
   await pool.run(script, share);
   share.close();
   await eventually(() => pool.stats().sharedValues === 0);
-  for (const _ of [1, 2, 3]) assert.equal(await pool.run(script), 2, `try ${_}`);
+  for (let round = 0; round < 3; round++) assert.equal(await pool.run(script), 2);
   await pool.close();
   collectGarbage();
   await new Promise(setImmediate);
@@ -157,6 +157,11 @@ test('each misuse has a clear error', async ({ newPool }) => {
   });
   await assert.rejects(pool.run(JS, foreign, { key: 1 }), { code: 'TP_INVALID', message: /pool/ });
 
+  const outcomes = await collect(pool.map(JS, [1, closed, foreign, 2], { settle: true }));
+  assert.deepEqual(
+    outcomes.map(({ value, error }) => value ?? error.code),
+    [1, 'TP_INVALID', 'TP_INVALID', 2],
+  );
   assert.throws(() => closed.value, { code: 'TP_INVALID', message: /closed/ });
   assert.throws(() => pool.share({ f() {} }), { code: 'TP_BAD_VALUE', message: /^value\.f: / });
   assert.throws(() => pool.share([onlyJs]), { code: 'TP_BAD_VALUE', message: /task's argument/ });

@@ -22,8 +22,14 @@ module.exports = Object.assign((arg) => arg, {
   count: () => ++calls,
   env: (name) => process.env[name],
   cwd: () => process.cwd(),
-  hold: (gate) => (fs.readFileSync(gate), process.pid),
-  hold_async: async (gate) => (await fs.promises.readFile(gate), process.pid),
+  hold(gate) {
+    fs.readFileSync(gate);
+    return process.pid;
+  },
+  async hold_async(gate) {
+    await fs.promises.readFile(gate);
+    return process.pid;
+  },
   endless(gate) {
     touch(gate);
     for (;;);

@@ -33,6 +33,9 @@ const samples = {
 exports.samples = samples;
 exports.verify = (name, value) => assert.deepEqual(value, samples[name]);
 for (const name of Object.keys(samples)) {
-  exports[`echo_${name}`] = (value) => (exports.verify(name, value), value);
+  exports[`echo_${name}`] = (value) => {
+    exports.verify(name, value);
+    return value;
+  };
   exports[`give_${name}`] = () => samples[name];
 }

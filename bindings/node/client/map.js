@@ -24,6 +24,8 @@ const { TaskOptions } = require('./task-options.js');
 
 /** How many seconds the input may be read before the event loop gets a turn. */
 const SLICE = 0.002;
+/** What can be wrong with one item alone: its value, a share in it, or the memory for it. */
+const ITEM_FAILURES = [TP.BAD_VALUE, TP.INVALID, TP.SYSTEM];
 
 /** @typedef {{index: number, value?: unknown, error?: unknown}} Outcome */
 /** @typedef {{error?: unknown}} Ending */
@@ -171,9 +173,9 @@ class MapRun {
       filled = draft.fill(payload);
     } catch (error) {
       this.#list?.flush(this.#handle);
-      // That would fail every item alike.
-      if (!hasCode(error, 'TP_BAD_VALUE')) throw error;
-      return withLibraryError(TP.BAD_VALUE, error, true, (handle) =>
+      const status = ITEM_FAILURES.find((one) => hasCode(error, c.tp_status_name(one)));
+      if (status === undefined) throw error;
+      return withLibraryError(status, error, true, (handle) =>
         c.tp_map_add_failure(this.#handle, handle),
       );
     }

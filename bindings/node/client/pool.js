@@ -1,8 +1,15 @@
 'use strict';
 
 const { c, TP, output, failure, check, numberFrom } = require('../ffi/index.js');
-const { FinalizationRegistry, Math, Number, Object, Promise, Symbol } = require('../globals.js');
-const { nextTurn } = require('../globals.js');
+const {
+  FinalizationRegistry,
+  Math,
+  Number,
+  Object,
+  Promise,
+  Symbol,
+  nextTurn,
+} = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
 const { Connection } = require('./connection.js');
 const { describeHost } = require('./host.js');

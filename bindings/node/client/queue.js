@@ -2,8 +2,18 @@
 // A queue of the library, joined to the event loop. While events flow, it polls in each turn, which
 // costs no system call of ours; when they stop, it waits on the queue's descriptor.
 
-const { c, TP, output, outputSize, failure, numberIn, viewOfOutput } = require('../ffi/index.js');
-const { numberFrom, socketFrom, Owned } = require('../ffi/index.js');
+const {
+  c,
+  TP,
+  output,
+  outputSize,
+  failure,
+  numberIn,
+  viewOfOutput,
+  numberFrom,
+  socketFrom,
+  Owned,
+} = require('../ffi/index.js');
 const { Buffer, Math, nextTurn } = require('../globals.js');
 
 /** Where tp_queue_pack puts each field of an event. */

@@ -122,8 +122,10 @@ const declarations = {
 const TP = Object.freeze({
   OK: 0,
   PENDING: 1,
+  INVALID: 2,
   SCRIPT_ERROR: 4,
   BAD_VALUE: 5,
+  SYSTEM: 13,
   MAX_DEPTH: 500,
   MAX_FIELD_SIZE: 1048576,
   SPIN: -2,

@@ -1,8 +1,19 @@
 'use strict';
 // A value into a share, and out of one with its buffers mapped.
 
-const { c, TP, output, outputSize, failure, numberIn, newView } = require('../ffi/index.js');
-const { viewOfOutput, check, numberFrom, Owned } = require('../ffi/index.js');
+const {
+  c,
+  TP,
+  output,
+  outputSize,
+  failure,
+  numberIn,
+  newView,
+  viewOfOutput,
+  check,
+  numberFrom,
+  Owned,
+} = require('../ffi/index.js');
 const { Array, Buffer, FinalizationRegistry, Map, Object, RangeError } = require('../globals.js');
 const { hasCode } = require('../pool-error.js');
 const { encode, readerOf, decode } = require('./index.js');
