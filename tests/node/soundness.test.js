@@ -113,31 +113,33 @@ for (const isolation of ISOLATIONS) {
 
 // ffi-napi cannot reach the hooks that Node runs for a terminated thread.
 const ending = process.env.POLYPOOL_FFI === 'ffi-napi' ? 'exits' : 'is terminated';
-test(`a thread that ${ending} takes its pool with it`, async () => {
-  const held = () => ['fd', 'task'].map((kind) => fs.readdirSync(`/proc/self/${kind}`).length);
-  const source = `
+for (const isolation of ISOLATIONS) {
+  test(`${isolation}: a thread that ${ending} takes its pool with it`, async () => {
+    const held = () => ['fd', 'task'].map((kind) => fs.readdirSync(`/proc/self/${kind}`).length);
+    const source = `
       const { parentPort, workerData: scripts } = require('worker_threads');
-      const pool = new (require('polypool').Pool)();
+      const pool = new (require('polypool').Pool)({ isolation: '${isolation}' });
       const table = pool.share(Buffer.alloc(1 << 20));
       parentPort.on('message', () => process.exit());
       Promise.all(scripts.map((script) => pool.run(script, script.endsWith('js') ? table : 0, { name: 'pid' })))
         .then((pids) => parentPort.postMessage(pids, table.value && []));`;
-  async function liveAndEnd() {
-    const thread = new Worker(source, { eval: true, workerData: [JS, LUA] });
-    const [pids] = await once(thread, 'message');
-    if (ending === 'exits') thread.postMessage('');
-    else thread.terminate();
-    await once(thread, 'exit');
-    assert.deepEqual(
-      pids.filter((pid) => fs.existsSync(`/proc/${pid}`)),
-      [],
-    );
-  }
-  await liveAndEnd();
-  const before = held();
-  await liveAndEnd();
-  await eventually(() => held().every((count, kind) => count <= before[kind]));
-});
+    async function liveAndEnd() {
+      const thread = new Worker(source, { eval: true, workerData: [JS, LUA] });
+      const [pids] = await once(thread, 'message');
+      if (ending === 'exits') thread.postMessage('');
+      else thread.terminate();
+      await once(thread, 'exit');
+      assert.deepEqual(
+        pids.filter((pid) => pid !== process.pid && fs.existsSync(`/proc/${pid}`)),
+        [],
+      );
+    }
+    await liveAndEnd();
+    const before = held();
+    await liveAndEnd();
+    await eventually(() => held().every((count, kind) => count <= before[kind]));
+  });
+}
 
 test('an endless map of unsendable items lets timers run', async ({ newPool }) => {
   function* endless() {
