@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "base/brief_mutex.hpp"
 #include "batch/list.hpp"
 #include "batch/window.hpp"
 #include "pool/pool.hpp"
@@ -69,7 +70,7 @@ class Map {
   const int64_t largest_batch_;
   int64_t batch_size_;  // the adding thread's
 
-  std::mutex open_mutex_;  // for these three
+  BriefMutex open_mutex_;  // for these three
   OpenBatch open_;
   uint64_t opened_ = 0;  // batches
   uint64_t opened_when_seen_ = 0;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,6 +106,11 @@ void write_whole(int fd, std::string_view data) {
   write_all(fd, data);
   lock.l_type = F_UNLCK;
   fcntl(fd, F_SETLK, &lock);
+}
+
+// Flushing takes a lock even when there is nothing to write.
+void flush_stdout() {
+  if (__fpending(stdout) > 0) fflush(stdout);
 }
 
 std::string read_at(int fd, size_t offset, size_t size) {

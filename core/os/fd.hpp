@@ -56,6 +56,9 @@ void write_all(int fd, std::string_view data);
 // As write_all, and no other process that calls this gets into the middle of it.
 void write_whole(int fd, std::string_view data);
 
+// C's own buffer.
+void flush_stdout();
+
 // Throws if the file is shorter.
 std::string read_at(int fd, size_t offset, size_t size);
 

@@ -2,8 +2,7 @@
 
 #include <polypool_worker.h>
 
-#include <cstdio>
-
+#include "os/fd.hpp"
 #include "value/json.hpp"
 #include "value/size.hpp"
 #include "worker/protocol.hpp"
@@ -103,7 +102,7 @@ Outcome Desk::load_failure(int32_t job, const Outcome& cause) {
 }
 
 void Desk::finish(int32_t job, tp_status status, const Value& value) {
-  fflush(stdout);
+  os::flush_stdout();
   if (!is_result_status(status)) status = TP_SCRIPT_ERROR;
   Outcome result;
   try {

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/brief_mutex.hpp"
 #include "channel/channel.hpp"
 #include "channel/spinner.hpp"
 #include "worker/desk.hpp"
@@ -91,7 +92,7 @@ class Session final : public Desk {
   std::optional<os::MemoryGauge> gauge_;
   channel::Spinner spinner_;  // the job-taking thread's
 
-  std::mutex mutex_;  // for the channel and all below
+  BriefMutex mutex_;  // for the channel and all below
   std::unordered_map<uint32_t, Entry> entries_;
   std::vector<Running> jobs_{1};
   Batch batch_;
