@@ -11,6 +11,8 @@ namespace {
 const Event& event_of(tp_queue* queue, int32_t index) {
   if (index < 0 || index >= std::ssize(require(queue, "queue").batch))
     throw Error(TP_INVALID, "the batch has no such event");
+  if (queue->batch[index].outcome.data.block())
+    pool_of(queue);  // a forked child has no such memory
   return queue->batch[index];
 }
 
@@ -127,7 +129,7 @@ tp_status tp_queue_status(tp_queue* queue, int32_t index, tp_error** error) {
 }
 
 int32_t tp_queue_pack(tp_queue* queue, int32_t first, void* buffer, uint64_t capacity) {
-  if (!queue || !buffer || first < 0) return 0;
+  if (!queue || !buffer || first < 0 || queue->pool->forked()) return 0;
   int32_t index = first;
   for (uint64_t used = 0;
        index < std::ssize(queue->batch) && used + sizeof(PackedEvent) <= capacity; ++index) {

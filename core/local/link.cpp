@@ -87,6 +87,7 @@ std::optional<uint64_t> Link::write_offer(Job& job, Offer offer) {
   if (job.items == 1) {
     const batch::Item item = batch::take(list);
     offer.format = item.format;
+    job.piece->serial = 0;  // it may have been a batch on a worker that died
     return channel_.write(Header::of(offer), item.bytes);
   }
   serials_ = serials_ % UINT32_MAX + 1;

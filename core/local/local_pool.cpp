@@ -146,10 +146,16 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   const bool caller_can_run =
       !job->rules->streams && !job->is_list() && job->inbox->language == script.language;
   const Admission admission = scheduler_.submit(*job, caller_can_run);
-  if (admission == Admission::Discarded) {
-    end(*job, failure(TP_DISCARDED, "the pool is full, so it discarded the task"));
-  } else if (admission == Admission::Queued || admission == Admission::Waiting) {
+  // The scheduler has the job only if it accepted it. No other may be found by what comes next.
+  tp_status status = admission == Admission::Waiting ? TP_PENDING : TP_OK;
+  if (admission == Admission::Queued || admission == Admission::Waiting) {
     set_waits_for_room(*job.release(), admission == Admission::Waiting);
+  } else if (admission == Admission::Discarded) {
+    end(*job, failure(TP_DISCARDED, "the pool is full, so it discarded the task"));
+  } else if (admission == Admission::CallerRuns && job->manner == Manner::Post) {
+    status = make_errand(std::move(job));
+  } else if (job->piece) {
+    job->piece->unlink();
   }
   try {
     hand_out();
@@ -158,10 +164,9 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   }
 
   switch (admission) {
-    case Admission::Waiting: return TP_PENDING;
     case Admission::Closed: throw closed_error();
     case Admission::CallerRuns:
-      if (job->manner == Manner::Post) return make_errand(std::move(job));
+      if (!job) return status;
       throw Error(TP_OVERLOADED, "the pool is full, so the caller runs the task", kCallerRun);
     case Admission::Overloaded:
       statistics_.ended(TP_OVERLOADED, job->items);
@@ -170,7 +175,7 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
     case Admission::TooDeep:
       throw Error(TP_INVALID,
                   "tasks may nest only " + std::to_string(sched::kMaxNesting) + " deep");
-    default: return TP_OK;
+    default: return status;
   }
 }
 

@@ -63,7 +63,8 @@ sched::Rules read_rules(const Reader& reader, sched::Rules rules) {
 std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
   json all = {
       {"js",
-       {{"extensions", {".js", ".cjs", ".mjs", ".ts", ".cts", ".mts"}}, {"interleaves", true}}},
+       {{"extensions", {".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".jsx", ".tsx"}},
+        {"interleaves", true}}},
       {"python", {{"extensions", {".py"}}, {"interleaves", true}}},
       {"lua", {{"extensions", {".lua"}}}},
   };

@@ -44,7 +44,7 @@ std::shared_ptr<Segment> Errand::share(uint64_t id) {
 bool Errand::wants(int32_t /*job*/, bool is_item) {
   if (is_item)
     throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
-  return !forked() && job_->script().options.progress;
+  return job_->script().options.progress;
 }
 
 void Errand::deliver_message(int32_t /*job*/, bool is_item, Outcome message) {
@@ -53,7 +53,6 @@ void Errand::deliver_message(int32_t /*job*/, bool is_item, Outcome message) {
 }
 
 void Errand::deliver_result(int32_t /*job*/, Outcome result) {
-  if (forked()) return;
   const Pool::Lock lock = pool_->acquire();
   finished_ = true;
   pool_->conclude(*job_, std::move(result));

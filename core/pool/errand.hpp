@@ -13,8 +13,6 @@ class Errand final : public worker::Desk {
   Errand(std::shared_ptr<Pool> pool, Inbox& inbox, uint64_t tag);
   ~Errand() override;
 
-  bool forked() const { return pool_->forked(); }
-
   int32_t next(int64_t timeout_ms) override;
   const Entry* entry(int32_t /*number*/) override { return &entry_; }
   void begin(int32_t /*job*/) override {}

@@ -3,6 +3,8 @@
 // A worker holds a slot while it has tasks; without one it stays warm. Two kinds of task lend
 // theirs, since they wait for something that may need it: a task that has children in its own pool,
 // and a stream that waits for its consumer.
+#include <algorithm>
+
 #include "scheduler/scheduler.hpp"
 
 namespace polypool::sched {
@@ -71,7 +73,8 @@ void Scheduler::set_paused(Task& task, bool paused) {
 bool Scheduler::lend_a_slot() {
   if (rotation_.empty() && in_doorway_ == 0) return false;
   for (Worker& worker : pausing_) {
-    Task& stream = worker.tasks.front();
+    Task& stream =
+        *std::ranges::find_if(worker.tasks, [](const Task& task) { return task.paused; });
     // Most pauses are short, and each loan may start a worker.
     worker.slot_wanted_at = std::min(worker.slot_wanted_at, now_);
     if (!stream.has_lent && now_ < worker.slot_wanted_at + kFirstLoan) {

@@ -97,6 +97,7 @@ void Scheduler::on_grace_over(Task& task) {
   if (worker.tasks.size() > worker.stopping && !worker.owes_answer && worker.alive()) {
     worker.owes_answer = true;
     driver_.call_roll(worker);
+    index(worker);
     return set_timer(task, now_ + kLongPatience);
   }
   if (worker.interruptible && !task.interrupted && task.rules->grace > 0ns && worker.alive()) {

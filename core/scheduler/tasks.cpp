@@ -241,6 +241,7 @@ void Scheduler::release(Task& task) {
 
 void Scheduler::progressed(Task& task, uint16_t items) {
   Worker& worker = *task.worker;
+  if (limits_.policy == Policy::DiscardOldest) by_age_.erase(task.order);  // it has started
   task.items -= items;
   task.order += items;
   task.client->load -= items;

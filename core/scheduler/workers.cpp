@@ -17,6 +17,13 @@ constexpr Nanos kStartBackoff = 1s;
 // Parked tasks that go back to the queue together, so that some can wait on the bench.
 constexpr int kUnparkedTogether = 8;
 
+// A stopped task past its grace only waits too: for its neighbours to finish, and then the kill.
+bool has_only_waiting_tasks(const Worker& worker) {
+  if (worker.paused + worker.stopping < worker.tasks.size()) return false;
+  return std::ranges::all_of(
+      worker.tasks, [](const Task& task) { return task.ended ? task.overdue : task.paused; });
+}
+
 bool is_idle(const Worker* worker) {
   return worker->state == State::Ready && worker->tasks.empty();
 }
@@ -54,8 +61,7 @@ void Scheduler::index(Worker& worker) {
     worker.stock_hook.unlink();
     --stocked_;
   }
-  const bool only_waits = worker.holds_slot && worker.paused > 0 &&
-                          worker.paused == worker.tasks.size() && worker.stopping == 0;
+  const bool only_waits = worker.holds_slot && worker.paused > 0 && has_only_waiting_tasks(worker);
   if (!only_waits) worker.pause_hook.unlink();
   if (only_waits && !worker.pause_hook.is_linked()) pausing_.push_back(worker);
 }

@@ -80,6 +80,7 @@ bool Guest::serve() {
   int handled = 0;
   wire_->poll();
   const bool has_pushed = wire_->push();
+  const bool was_behind = is_behind_;
   hold_while_behind();
   for (; handled < kFramesInTurn && !is_behind_; ++handled) {
     const Header* header = wire_->peek();
@@ -88,7 +89,8 @@ bool Guest::serve() {
     wire_->consume();
   }
   if (handled > 0) wire_->stop_listening();
-  return wire_->push() || has_pushed || handled > 0;
+  // A change in being behind changes what it must listen for, so the server must not sleep yet.
+  return wire_->push() || has_pushed || handled > 0 || was_behind != is_behind_;
 }
 
 void Guest::listen() {

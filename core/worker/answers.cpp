@@ -50,7 +50,6 @@ void Session::write(const Header& header, const Payload& payload) {
 }
 
 bool Session::wants(int32_t job, bool is_item) {
-  if (forked()) return false;
   const std::lock_guard lock(mutex_);
   const Running* state = running(job);
   if (!state) throw Error(TP_INVALID, "the task has finished");
@@ -72,7 +71,6 @@ void Session::deliver_message(int32_t job, bool is_item, Outcome message) {
 }
 
 void Session::deliver_result(int32_t job, Outcome result) {
-  if (forked()) return;
   const std::lock_guard lock(mutex_);
   if (running(job)) end(job, result);
   result = {};

@@ -40,6 +40,7 @@ int32_t Desk::start_loading() {
 }
 
 void Desk::loaded(int32_t job) {
+  if (forked()) return;
   std::unique_lock lock(waiting_mutex_);
   const auto found = loading_.find(job);
   if (found == loading_.end()) return;
@@ -87,7 +88,7 @@ void Desk::send(int32_t job, int32_t type, const Value& value) {
   const bool is_item = type != TP_EVENT_PROGRESS;
   if (is_item && type != TP_EVENT_ITEM)
     throw Error(TP_INVALID, "a job cannot send this type of event");
-  if (!wants(job, is_item)) return;
+  if (forked() || !wants(job, is_item)) return;
   Outcome message = pack(is_item ? "item" : "progress", TP_OK, value);
   if (!is_item && message.data.block() && heap_->bytes_on_loan() > kMostUnread) return;
   deliver_message(job, is_item, std::move(message));
@@ -103,6 +104,7 @@ Outcome Desk::load_failure(int32_t job, const Outcome& cause) {
 
 void Desk::finish(int32_t job, tp_status status, const Value& value) {
   os::flush_stdout();
+  if (forked()) return;
   if (!is_result_status(status)) status = TP_SCRIPT_ERROR;
   Outcome result;
   try {
@@ -122,6 +124,7 @@ void Desk::finish(int32_t job, tp_status status, const Value& value) {
 }
 
 void Desk::raise(int32_t job, const ErrorRecord& error) {
+  if (forked()) return;
   tp_status status = error.status == TP_OK ? TP_SCRIPT_ERROR : error.status;
   if (status == TP_SCRIPT_ERROR && is_loading(job)) status = TP_LOAD_FAILED;
   // A load failure quotes the record, so that must leave room.

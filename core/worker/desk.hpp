@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "os/system.hpp"
 #include "payload/draft.hpp"
 #include "value/outcome.hpp"
 
@@ -42,6 +43,9 @@ class Desk {
   int64_t value_limit() const { return value_limit_; }
   int32_t concurrency() const { return static_cast<int32_t>(concurrency_); }
   const std::shared_ptr<Heap>& heap() const { return heap_; }
+
+  // In a child that a task forked, the shared memory is not even mapped.
+  bool forked() const { return generation_ != os::fork_generation(); }
 
   // These are for the one thread that takes jobs.
   virtual int32_t next(int64_t timeout_ms) = 0;
@@ -92,6 +96,7 @@ class Desk {
   Outcome pack(const char* name, tp_status status, const Value& value);
   Outcome load_failure(int32_t job, const Outcome& cause);
 
+  const uint32_t generation_ = os::fork_generation();
   const std::shared_ptr<Heap> heap_;
   Waiting called_;  // the job-taking thread's
 

@@ -72,8 +72,6 @@ class Session final : public Desk {
   Running* running(int32_t job);
   void start_clock(uint32_t job, Nanos now);
   channel::Seat& seat(uint32_t job) const { return channel_.shared().seats[job]; }
-  // In a child that a task forked, the channel is not even mapped.
-  bool forked() const { return generation_ != os::fork_generation(); }
 
   // answers.cpp
   bool wants(int32_t job, bool is_item) override;
@@ -85,7 +83,6 @@ class Session final : public Desk {
   void write(const channel::Header& header, const Payload& payload = {});
   void give_back_memory();
 
-  const uint32_t generation_ = os::fork_generation();
   os::Fd bell_;
   channel::Channel channel_;
   int64_t retire_memory_ = 0;

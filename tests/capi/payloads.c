@@ -32,7 +32,8 @@ static tp_script* find(const char* members) {
 static long shared_bytes_of(pid_t pid) {
   DIR* listing = opendir(text("/proc/%d/fd", pid));
   long bytes = 0;
-  for (const struct dirent* entry; listing && (entry = readdir(listing));) {
+  if (!listing) abort();
+  for (const struct dirent* entry; (entry = readdir(listing));) {
     char target[64] = "";
     struct stat info;
     const char* link = text("/proc/%d/fd/%s", pid, entry->d_name);
@@ -40,7 +41,7 @@ static long shared_bytes_of(pid_t pid) {
         stat(link, &info) == 0)
       bytes += info.st_blocks * 512;
   }
-  assert_true(listing && closedir(listing) == 0);
+  assert_int_equal(closedir(listing), 0);
   return bytes;
 }
 

@@ -100,6 +100,30 @@ TEST(Streams, LendTheirSlotWhilePaused) {
   EXPECT_TRUE(next.running);
 }
 
+TEST(Streams, LendTheirSlotBesideAStoppedTaskThatWaitsForThem) {
+  World world(R"({"core_workers": 1, "concurrency": 4})");
+  FakeTask& stopped = world.submit();
+  FakeTask& stream = world.submit({.streams = true});
+  fake(stream.ran_on).loop_turns = true;
+  world.set_paused(stream, true);
+  world.cancel(stopped);
+  FakeTask& next = world.submit();
+  world.pass(1s);
+  EXPECT_TRUE(next.running && stream.running);
+}
+
+TEST(Batches, ThatHaveFinishedAreNotDiscarded) {
+  World world(R"({"core_workers": 1, "max_work": 3, "discard_policy": "discard_oldest"})");
+  make_quick(world);
+  world.submit_batch(3);
+  world.finish_all();
+  world.submit_many(3);
+  FakeTask& oldest_waiting = world.tasks[world.tasks.size() - 2];
+  world.submit();
+  EXPECT_EQ(oldest_waiting.status, TP_DISCARDED);
+  EXPECT_EQ(std::ranges::count(world.item_ends, 2), 0);
+}
+
 TEST(Streams, ThatNobodyReadsTakeBoundedWorkersAndStarveNobody) {
   World world("{}");
   Client other;
