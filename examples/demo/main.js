@@ -1,19 +1,18 @@
-// Finds the longest passage that each source file of this repository repeats. The files are dealt
+// Finds the longest passage that each source file of the scheduler repeats. The files are dealt
 // out to three scripts, one in each language, through one pool.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { Pool } = require('polypool');
 
-const root = path.join(__dirname, '..', '..');
+const folder = path.join(__dirname, '..', '..', 'core', 'scheduler');
 const scripts = ['js', 'py', 'lua'].map((extension) => path.join(__dirname, `repeat.${extension}`));
 const longestRepeat = require('./repeat.js');
 
 const files = fs
-  .readdirSync(path.join(root, 'core'), { recursive: true, encoding: 'utf8' })
-  .filter((name) => name.endsWith('.cpp'))
+  .readdirSync(folder)
   .sort()
-  .map((name) => ({ name, bytes: fs.readFileSync(path.join(root, 'core', name)) }));
+  .map((name) => ({ name, bytes: fs.readFileSync(path.join(folder, name)) }));
 
 /**
  * @param {string} title
@@ -43,7 +42,7 @@ async function main() {
   console.log(
     `\nThe pool was ${(serial.seconds / pooled.seconds).toFixed(1)} times as fast, and all answers agree.`,
   );
-  console.log(`core/${files[expected.indexOf(most)].name} repeats the most: ${most} bytes.`);
+  console.log(`${files[expected.indexOf(most)].name} repeats the most: ${most} bytes.`);
 }
 
 void main();
