@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -29,7 +30,7 @@ class SpawnSettings {
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     // From the top down, so that the standard streams are copied before they are replaced.
     for (int target = static_cast<int>(fds.size()) - 1; target >= 0; --target) {
       note(is_usable(fds[target])
@@ -99,6 +100,7 @@ Process::Process(const Command& command, const std::vector<int>& fds) {
 void Process::kill_group() const {
   if (reaped_) return;
   kill(-pid_, SIGKILL);
+  send_signal(SIGKILL);  // the leader itself may have moved to another group
 }
 
 void Process::send_signal(int signal) const {
@@ -145,6 +147,13 @@ std::string describe(const ExitStatus& status) {
 }
 
 pid_t process_group_of(pid_t pid) { return getpgid(pid); }
+
+void leave_terminal() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal < 0) return;
+  ioctl(terminal, TIOCNOTTY);
+  close(terminal);
+}
 
 void restore_stderr(Fd real) {
   write_all(real.get(), read_tail(STDERR_FILENO, 1 << 20));

@@ -26,8 +26,7 @@ struct ExitStatus {
 // Readable once the process has ended. Empty if it is gone already.
 Fd watch_process(pid_t pid);
 
-// Leads a session of its own. So Ctrl-C passes it by, a terminal never stops it, and one kill takes
-// its children too.
+// Leads a process group of its own, so Ctrl-C passes it by and one kill takes its children too.
 class Process {
  public:
   // The child's descriptor i is a copy of fds[i], or /dev/null if that is not open; it has no more.
@@ -59,6 +58,11 @@ Fd scratch_file();
 std::string describe(const ExitStatus& status);
 
 pid_t process_group_of(pid_t pid);
+
+// A terminal stops a background group that reads it, or under `tostop` writes to it. Without a
+// controlling one, a prompt fails and a write works. A new session would do that too, but Linux
+// schedules each session as a group, and a waiting worker could no longer yield to its host.
+void leave_terminal();
 
 // Writes what has gathered in descriptor 2, a scratch_file, to `real`, which then takes its place.
 void restore_stderr(Fd real);

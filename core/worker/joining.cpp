@@ -47,6 +47,7 @@ Session& join_as_process() {
   static auto* const session = new Session(
       {{inherit(kMemoryFd), inherit(kSocketFd), inherit(kCourierFd)}, inherit(kBellFd)});
   os::die_with_host(inherit(kHostFd).release(), session->socket());
+  os::leave_terminal();
   os::restore_stderr(inherit(kStderrFd));
   return *session;
 }

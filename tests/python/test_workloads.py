@@ -61,7 +61,7 @@ def test_a_stream_gives_its_items_then_its_error(new_pool, script):
 
 @each_language
 def test_a_stream_pauses_for_its_consumer_and_ends_when_it_leaves(new_pool, script):
-    pool = new_pool(1, grace=None).options(key="one worker")  # a paused stream lends its slot
+    pool = new_pool(1, grace=None)
     items = pool.stream(script, 10**9, name="numbers")
     assert [next(items) for _ in range(40)] == list(range(1, 41))
     with fails("TP_TIMEOUT"):
