@@ -1,4 +1,5 @@
-add_library(polypool SHARED drafts.cpp errors.cpp maps.cpp pools.cpp queues.cpp scripts.cpp shares.cpp tasks.cpp workers.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(polypool SHARED ${sources})
 target_include_directories(polypool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_compile_definitions(polypool PRIVATE POLYPOOL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polypool PRIVATE polypool_core)

@@ -52,6 +52,18 @@ struct tp_pool {
 
 namespace polypool::capi {
 
+// Never destroyed, as threads may outlive main.
+struct Process {
+  std::mutex mutex;
+  Hosts hosts;
+  std::string global_options;
+  tp_pool* global = nullptr;
+};
+extern Process* process;
+
+Profile profile_for(const std::string& options, bool is_global, Hosts hosts);
+tp_pool* open_pool(const std::string& options, bool is_global, Hosts hosts);
+
 inline const std::shared_ptr<Pool>& pool_of(tp_pool* handle) {
   return require(handle, "pool").current();
 }

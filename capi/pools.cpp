@@ -13,15 +13,9 @@
 using namespace polypool;
 using namespace polypool::capi;
 
-namespace {
+Process* capi::process = nullptr;
 
-// Never destroyed, as threads may outlive main.
-struct Process {
-  std::mutex mutex;
-  Hosts hosts;
-  std::string global_options;
-  tp_pool* global = nullptr;
-}* process = nullptr;
+namespace {
 
 [[gnu::constructor]] void create_process() {
   process = new Process;
@@ -29,7 +23,9 @@ struct Process {
   pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
 }
 
-Profile profile_for(const std::string& options, bool is_global, Hosts hosts) {
+}  // namespace
+
+Profile capi::profile_for(const std::string& options, bool is_global, Hosts hosts) {
   os::plug_standard_streams();
   Profile profile(options, Surroundings::here(std::move(hosts)));
   if (is_global && profile.options().threads)
@@ -37,7 +33,7 @@ Profile profile_for(const std::string& options, bool is_global, Hosts hosts) {
   return profile;
 }
 
-tp_pool* open_pool(const std::string& options, bool is_global, Hosts hosts) {
+tp_pool* capi::open_pool(const std::string& options, bool is_global, Hosts hosts) {
   Profile profile = profile_for(options, is_global, std::move(hosts));
   std::optional<std::string> name = profile.options().shared;
   if (const std::string variable = os::environment()["POLYPOOL_SHARED"];
@@ -52,8 +48,6 @@ tp_pool* open_pool(const std::string& options, bool is_global, Hosts hosts) {
   }
   return new tp_pool{pool.release(), options, is_global, name.has_value()};
 }
-
-}  // namespace
 
 const std::shared_ptr<Pool>& tp_pool::current() {
   if (const auto& usual = *pool.load(); !usual->forked()) return usual;
@@ -97,25 +91,6 @@ tp_status tp_create(const char* options, tp_pool** pool, tp_error** error) {
     auto hosts = process->hosts;
     lock.unlock();
     out = open_pool(text_or_empty(options), false, std::move(hosts));
-  });
-}
-
-tp_status tp_global(tp_pool** pool, tp_error** error) {
-  return guarded(error, [&] {
-    tp_pool*& out = output(pool, "pool");
-    const std::lock_guard lock(process->mutex);
-    if (!process->global)
-      process->global = open_pool(process->global_options, true, process->hosts);
-    out = process->global;
-  });
-}
-
-tp_status tp_global_configure(const char* options, tp_error** error) {
-  return guarded(error, [&] {
-    const std::lock_guard lock(process->mutex);
-    if (process->global)
-      throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
-    process->global_options = profile_for(text_or_empty(options), true, {}).options_json();
   });
 }
 

@@ -116,6 +116,11 @@ Environment environment() {
   return variables;
 }
 
+std::string value_of(const Environment& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
 std::string working_directory() {
   std::array<char, PATH_MAX> path;
   return getcwd(path.data(), path.size()) ? path.data() : "";

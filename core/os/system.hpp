@@ -26,6 +26,8 @@ int usable_cpus();
 std::optional<size_t> available_memory();
 
 Environment environment();
+// Empty if it is not set.
+std::string value_of(const Environment& environment, const std::string& name);
 
 // This process's umask.
 int file_mask();

@@ -2,28 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
 namespace polypool {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct BuiltIn {
-  std::string_view language;
-  std::string_view runner;
-  std::string_view commands;  // the last is what a #! line starts with
-  std::string_view toolchain;
-};
-
-constexpr std::array<BuiltIn, 3> kBuiltIns = {{
-    {"js", "node/runner/main.js", "node", "npm"},
-    {"python", "python/runner.py", "python3 python", "SWIG 4.2+ and the headers of Python 3.11+"},
-    {"lua", "lua/runner.lua", "lua5.4 lua54 lua", "SWIG 4.2+ and the headers of Lua 5.4"},
-}};
 
 constexpr std::array kThreadCounts = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
                                       "BLIS_NUM_THREADS", "NUMEXPR_NUM_THREADS"};
@@ -33,33 +18,6 @@ constexpr std::array kNeverShared = {"_", "SHLVL", "PWD", "OLDPWD"};
 
 // They name a descriptor that only the host has. Node aborts when it finds none there.
 constexpr std::array kNeverInherited = {"NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"};
-
-const BuiltIn* built_in(std::string_view language) {
-  const auto* found = std::ranges::find(kBuiltIns, language, &BuiltIn::language);
-  return found == kBuiltIns.end() ? nullptr : found;
-}
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::istringstream stream{std::string(text)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-std::string value_of(const os::Environment& environment, const std::string& name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
-// "python3" for both "#!/usr/bin/python3 -u" and "#!/usr/bin/env -S python3 -u".
-std::string interpreter_in_first_line(const std::string& path) {
-  std::string line = os::first_line(path);
-  if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-  if (!line.starts_with("#!")) return "";
-  for (const std::string& word : words_of(line.substr(2))) {
-    std::string name = fs::path(word).filename();
-    if (name != "env" && !word.starts_with('-') && word.find('=') == std::string::npos) return name;
-  }
-  return "";
-}
 
 // Keeps "..", whose meaning depends on symbolic links.
 std::string joined(const fs::path& directory, const fs::path& path) {
@@ -75,7 +33,7 @@ void drop_per_process_variables(os::Environment& environment,
   for (const char* name : kNeverShared) environment.erase(name);
   for (const std::string& name : more) environment.erase(name);
   // Python adds this to its own environment when it finds no locale (PEP 538).
-  if (value_of(environment, "LC_CTYPE") == "C.UTF-8") environment.erase("LC_CTYPE");
+  if (os::value_of(environment, "LC_CTYPE") == "C.UTF-8") environment.erase("LC_CTYPE");
 }
 
 }  // namespace
@@ -143,26 +101,6 @@ std::string Profile::absolute(const std::string& path) const {
   return joined(surroundings_.directory, path);
 }
 
-std::string Profile::language_of(const std::string& path) const {
-  const std::string extension = fs::path(path).extension();
-  std::string found;
-  for (const auto& [language, runtime] : options_.runtimes) {
-    const bool wins = found.empty() || !built_in(language);
-    if (wins && std::ranges::count(runtime.extensions, extension) > 0) found = language;
-  }
-  if (!found.empty()) return found;
-
-  const std::string interpreter = interpreter_in_first_line(path);
-  for (const auto& [language, runtime] : options_.runtimes) {
-    const BuiltIn* known = built_in(language);
-    if (interpreter.starts_with(known ? words_of(known->commands).back() : language))
-      return language;
-  }
-  throw cannot_load(path,
-                    "neither its extension nor a #! line tells its language; "
-                    "give the option \"language\"");
-}
-
 Script Profile::script(const std::string& path, std::string_view options_json) const {
   Script script;
   script.options = options::read_task_options(options_json, options_.task_defaults);
@@ -174,42 +112,6 @@ Script Profile::script(const std::string& path, std::string_view options_json) c
   os::file_stamp(script.path);
   if (script.language.empty()) script.language = language_of(script.path);
   return script;
-}
-
-std::optional<std::string> Profile::find_interpreter(const std::string& language) const {
-  const options::Runtime& given = runtime(language);
-  const os::Environment& environment = surroundings_.environment;
-  const std::string path = environment.contains("PATH") ? environment.at("PATH") : "/usr/bin:/bin";
-  const auto find = [&](const std::string& command) {
-    const bool is_path = command.find('/') != std::string::npos;
-    return os::find_program(is_path ? absolute(command) : command, path);
-  };
-  if (!given.command.empty()) return find(given.command);
-
-  std::vector<std::string> candidates;
-  if (const auto host = surroundings_.hosts.find(language); host != surroundings_.hosts.end())
-    candidates.push_back(host->second.interpreter);
-  if (const std::string venv = value_of(environment, "VIRTUAL_ENV");
-      language == "python" && !venv.empty()) {
-    candidates.push_back(venv + "/bin/python3");
-  }
-  std::ranges::copy(words_of(built_in(language)->commands), std::back_inserter(candidates));
-  for (const std::string& candidate : candidates) {
-    if (auto found = find(candidate)) return found;
-  }
-  return std::nullopt;
-}
-
-// Where no binding is the host, as in C, `exec_argv` is for whichever language runs.
-std::vector<std::string> Profile::flags_for(const std::string& language) const {
-  const Hosts& hosts = surroundings_.hosts;
-  const auto host = hosts.find(language);
-  const bool is_own = options_.own_language.empty() ? hosts.empty() || host != hosts.end()
-                                                    : options_.own_language == language;
-  if (options_.exec_argv && is_own) return *options_.exec_argv;
-  // Another interpreter may not know the host's flags.
-  if (host == hosts.end() || !runtime(language).command.empty()) return {};
-  return host->second.flags;
 }
 
 os::Environment Profile::environment_for(const options::Runtime& runtime, int64_t slots,
@@ -241,34 +143,16 @@ std::string Profile::config(const std::string& language) const {
 Launch Profile::launch(const std::string& language, int64_t slots,
                        const std::string& shared) const {
   const options::Runtime& given = runtime(language);
-  const BuiltIn* known = built_in(language);
-  const auto interpreter = find_interpreter(language);
-  if (!interpreter) {
-    const std::string command =
-        given.command.empty() ? words_of(known->commands)[0] : given.command;
-    throw Error(TP_LOAD_FAILED, "cannot find the " + language + " interpreter \"" + command +
-                                    "\"; put it on PATH, or name it in the option \"runtimes\"");
-  }
-  Launch launch{language,
-                {{*interpreter}, environment_for(given, slots, shared), surroundings_.directory},
-                config(language),
-                {},
-                given.interleaves,
-                options_.threads && language == "js"};
+  Launch launch{
+      language,
+      {command_line(language), environment_for(given, slots, shared), surroundings_.directory},
+      config(language),
+      {},
+      given.interleaves,
+      options_.threads && language == "js"};
   if (!shared.empty()) {
     launch.file_mask = surroundings_.file_mask;
     launch.directory_identity = surroundings_.directory_identity;
-  }
-  if (known) std::ranges::copy(flags_for(language), std::back_inserter(launch.command.argv));
-  std::ranges::copy(given.arguments, std::back_inserter(launch.command.argv));
-  if (known) {
-    const fs::path runner = os::library_directory() / "polypool" / known->runner;
-    if (std::error_code ignored; !fs::exists(runner, ignored)) {
-      throw Error(TP_LOAD_FAILED, "this polypool was built without " +
-                                      std::string(known->toolchain) + ", so it lacks " +
-                                      runner.string());
-    }
-    launch.command.argv.push_back(runner);
   }
   for (const std::string& path : options_.preload) {
     if (language_of(absolute(path)) == language) launch.preload.push_back(absolute(path));

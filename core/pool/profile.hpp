@@ -82,12 +82,15 @@ class Profile {
 
  private:
   const options::Runtime& runtime(const std::string& language) const;
-  std::string language_of(const std::string& path) const;
-  std::optional<std::string> find_interpreter(const std::string& language) const;
-  std::vector<std::string> flags_for(const std::string& language) const;
   os::Environment environment_for(const options::Runtime& runtime, int64_t slots,
                                   const std::string& shared) const;
   std::string absolute(const std::string& path) const;
+
+  // languages.cpp
+  std::string language_of(const std::string& path) const;
+  std::optional<std::string> find_interpreter(const std::string& language) const;
+  std::vector<std::string> flags_for(const std::string& language) const;
+  std::vector<std::string> command_line(const std::string& language) const;
 
   std::string options_json_;
   Surroundings surroundings_;

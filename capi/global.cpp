@@ -1,0 +1,53 @@
+// The process's one global pool.
+#include <future>
+
+#include "handles.hpp"
+#include "scheduler/scheduler.hpp"
+
+using namespace polypool;
+using namespace polypool::capi;
+
+namespace {
+
+void close_global_pool() {
+  std::unique_lock lock(process->mutex);
+  if (!process->global || process->global->is_shared) return;
+  const std::shared_ptr<Pool> pool = *process->global->pool.load();
+  lock.unlock();
+  if (pool->forked()) return;
+  pool->close(0ns);
+  pool->await(Milestone::Closed, kNever);
+}
+
+// So that workers run their teardown hooks. It comes after the host's atexit handlers, which may
+// still use the pool. A signal handler may call exit with a lock held, so another thread does it.
+[[gnu::destructor]] void close_at_exit() {
+  if (!process->global) return;
+  guarded(nullptr, [] {
+    const auto closing = std::make_shared<std::packaged_task<void()>>(close_global_pool);
+    const std::future<void> closed = closing->get_future();
+    os::start_thread([closing] { (*closing)(); }).detach();
+    closed.wait_for(sched::Scheduler::kExitTime + 1s);
+  });
+}
+
+}  // namespace
+
+tp_status tp_global(tp_pool** pool, tp_error** error) {
+  return guarded(error, [&] {
+    tp_pool*& out = output(pool, "pool");
+    const std::lock_guard lock(process->mutex);
+    if (!process->global)
+      process->global = open_pool(process->global_options, true, process->hosts);
+    out = process->global;
+  });
+}
+
+tp_status tp_global_configure(const char* options, tp_error** error) {
+  return guarded(error, [&] {
+    const std::lock_guard lock(process->mutex);
+    if (process->global)
+      throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
+    process->global_options = profile_for(text_or_empty(options), true, {}).options_json();
+  });
+}
