@@ -6,7 +6,7 @@ const { JSON, Map, Promise, process } = require('../globals.js');
 const { PoolError, invalid } = require('../pool-error.js');
 const { Draft } = require('../values/draft.js');
 const { decodeError } = require('../values/errors.js');
-const { encode, readerOf, decode } = require('../values/index.js');
+const { encode, decode } = require('../values/index.js');
 const { Queue } = require('./queue.js');
 const { Scripts } = require('./scripts.js');
 
@@ -298,7 +298,7 @@ class Connection {
     if (status !== TP.OK) return listener.reject(decodeError(status, buffer.subarray(start, end)));
     try {
       const value =
-        start < end ? decode(readerOf(format, buffer, start, end, this.origin), 'result') : null;
+        start < end ? decode(format, buffer, start, end, 'result', this.origin) : null;
       if (type === TP.EVENT_RESULT) listener.resolve(value);
       else if (type === TP.EVENT_ITEM) listener.onItem?.(value);
       else listener.onProgress?.(value);

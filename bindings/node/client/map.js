@@ -15,7 +15,7 @@ const {
 const { Array, Math, Number, Symbol, nextTurn, uptime } = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
 const { withLibraryError, decodeError } = require('../values/errors.js');
-const { encode, readerOf, decode } = require('../values/index.js');
+const { encode, decode } = require('../values/index.js');
 const { ItemList, LIST_HEADER } = require('./item-list.js');
 const { Nudge } = require('./nudge.js');
 const { requireObject } = require('./options.js');
@@ -217,9 +217,9 @@ class MapRun {
    * @param {number} end
    */
   #read(index, format, buffer, start, end) {
-    const reader = readerOf(format, buffer, start, end, this.#connection.origin);
+    const { origin } = this.#connection;
     try {
-      this.#outcomes.push({ index, value: decode(reader, 'result') });
+      this.#outcomes.push({ index, value: decode(format, buffer, start, end, 'result', origin) });
     } catch (error) {
       this.#outcomes.push({ index, error });
     }

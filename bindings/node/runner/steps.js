@@ -13,7 +13,7 @@ const {
 } = require('../ffi/index.js');
 const { Buffer, Set } = require('../globals.js');
 const { Draft } = require('../values/draft.js');
-const { readerOf, decode } = require('../values/index.js');
+const { decode } = require('../values/index.js');
 const { current, within } = require('./current-task.js');
 const { Job } = require('./job.js');
 
@@ -38,7 +38,7 @@ const packed = Buffer.allocUnsafeSlow(32 << 10);
 function configOf(worker) {
   c.tp_worker_config(worker, output, outputSize);
   const bytes = viewOfOutput();
-  return decode(readerOf(TP.FORMAT_MSGPACK, bytes, 0, bytes.length), 'workerData');
+  return decode(TP.FORMAT_MSGPACK, bytes, 0, bytes.length, 'workerData');
 }
 
 class Steps {
@@ -152,10 +152,10 @@ class Steps {
     const format = packed[AT.FORMAT];
     this.#reading = job;
     if (packed[AT.IS_INLINE])
-      return decode(readerOf(format, packed, AT.ARGUMENT, AT.ARGUMENT + size, this.#origin), 'arg');
+      return decode(format, packed, AT.ARGUMENT, AT.ARGUMENT + size, 'arg', this.#origin);
     this.#surroundings.onLargeValue?.(size);
     const bytes = view(numberIn(packed, AT.ADDRESS), size);
-    return decode(readerOf(format, bytes, 0, size, this.#origin), 'arg');
+    return decode(format, bytes, 0, size, 'arg', this.#origin);
   }
 
   /** @param {number} id */

@@ -7,7 +7,7 @@ const { Buffer, Object } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
 const { partsOfError, newError, define } = require('./classes.js');
 const { isError } = require('./formats.js');
-const { encode, readerOf, decode } = require('./index.js');
+const { encode, decode } = require('./index.js');
 
 const MOST_CAUSES = 8;
 const NATIVE_FIELD = { native: true, limit: TP.MAX_FIELD_SIZE };
@@ -116,7 +116,7 @@ function partOf(handle, part) {
  * @param {number} format
  * @param {Buffer} bytes
  */
-const read = (format, bytes) => decode(readerOf(format, bytes, 0, bytes.length), 'error');
+const read = (format, bytes) => decode(format, bytes, 0, bytes.length, 'error');
 
 /**
  * What a script threw, as near as JavaScript can rebuild it.

@@ -10,8 +10,18 @@ const { PortableWriter } = require('./portable-writer.js');
 const { Reader } = require('./reader.js');
 const { Unfit } = require('./unfit.js');
 
-/** @type {Buffer | undefined} Absent while in use, as a getter may encode another value. */
-let spareChunk;
+/**
+ * Making a writer or a reader costs as much as a small value does, so one of each kind is kept. It is
+ * absent while in use, as a getter may encode another value, and a share is read inside an argument.
+ * @type {(InstanceType<typeof NativeWriter | typeof PortableWriter> | undefined)[]}
+ */
+const spareWriters = [undefined, undefined];
+/** @type {(import('./reader.js').Instance | undefined)[]} */
+const spareReaders = [undefined, undefined];
+
+const [PORTABLE, NATIVE] = [0, 1];
+const WRITERS = [PortableWriter, NativeWriter];
+const READERS = [Reader, NativeReader];
 
 /**
  * @param {unknown} value
@@ -20,18 +30,20 @@ let spareChunk;
  * @returns {import('./payload.js').Instance} It lasts until the next encode.
  */
 function encode(value, route, name) {
-  const chunk = spareChunk ?? Buffer.allocUnsafeSlow(CHUNK_SIZE);
-  spareChunk = undefined;
+  const kind = route.native ? NATIVE : PORTABLE;
+  const writer = spareWriters[kind] ?? new WRITERS[kind](Buffer.allocUnsafeSlow(CHUNK_SIZE));
+  const { chunk } = writer;
+  spareWriters[kind] = undefined;
   try {
-    const writer = route.native ? new NativeWriter(chunk, route) : new PortableWriter(chunk, route);
+    writer.begin(route);
     writer.value(value);
     writer.finish();
-    return writer;
   } catch (error) {
+    spareWriters[kind] = new WRITERS[kind](chunk);
     throw Unfit.report(error, name);
-  } finally {
-    spareChunk = chunk;
   }
+  spareWriters[kind] = writer.holdsMore ? new WRITERS[kind](chunk) : writer;
+  return writer;
 }
 
 /**
@@ -39,24 +51,20 @@ function encode(value, route, name) {
  * @param {Buffer} buffer
  * @param {number} start
  * @param {number} end
+ * @param {string} name What an error calls the value.
  * @param {import('./reader.js').Origin} [origin]
  */
-function readerOf(format, buffer, start, end, origin) {
-  return format === TP.FORMAT_MSGPACK
-    ? new Reader(buffer, start, end, origin)
-    : new NativeReader(buffer, start, end, origin);
-}
-
-/**
- * @param {import('./reader.js').Instance} reader
- * @param {string} name What an error calls the value.
- */
-function decode(reader, name) {
+function decode(format, buffer, start, end, name, origin) {
+  const kind = format === TP.FORMAT_MSGPACK ? PORTABLE : NATIVE;
+  const reader = spareReaders[kind] ?? new READERS[kind]();
+  spareReaders[kind] = undefined;
   try {
-    return reader.value();
+    const value = reader.read(buffer, start, end, origin);
+    spareReaders[kind] = reader;
+    return value;
   } catch (error) {
     throw Unfit.report(error, name);
   }
 }
 
-module.exports = { encode, readerOf, decode };
+module.exports = { encode, decode };

@@ -13,6 +13,12 @@ class NativeReader extends Reader {
   /** @type {unknown[] | undefined} */
   #parcel;
 
+  forget() {
+    super.forget();
+    this.#shapes = undefined;
+    this.#parcel = undefined;
+  }
+
   /** Shaped objects are read here, as each further call would cost a value some of its depth. */
   native() {
     const kind = this.byte();

@@ -35,13 +35,22 @@ class NativeWriter extends Writer {
   /** Inside an error, what cannot be sent is left out: the error matters more. */
   #isInError = false;
 
-  /**
-   * @param {Buffer} chunk
-   * @param {import('./writer.js').Route} route
-   */
-  constructor(chunk, route) {
-    super(TP.FORMAT_NATIVE, chunk, route);
+  /** @param {Buffer} chunk */
+  constructor(chunk) {
+    super(TP.FORMAT_NATIVE, chunk);
+  }
+
+  /** @param {import('./writer.js').Route} route */
+  begin(route) {
+    super.begin(route);
     if (route.transfer?.length) this.parcel = new Parcel(route.transfer);
+  }
+
+  finish() {
+    super.finish();
+    this.#objects.clear();
+    this.#shapes = undefined;
+    this.#shapeCount = 0;
   }
 
   /** @param {number} kind */

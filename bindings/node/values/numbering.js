@@ -19,6 +19,12 @@ class ObjectNumbers {
     this.#pageSize = pageSize;
   }
 
+  clear() {
+    this.count = 0;
+    this.#first = undefined;
+    this.#pages = undefined;
+  }
+
   /**
    * @param {object} object
    * @returns {number | undefined} Its number if it has come before.

@@ -20,6 +20,7 @@ class Payload {
   parcel;
   /** The end of what is written in `chunk`. */
   position = 0;
+  limit = 0;
   #partsSize = 0;
   /** The start of what in `chunk` is in no part yet. */
   #start = 0;
@@ -27,12 +28,15 @@ class Payload {
   /**
    * @param {number} format
    * @param {Buffer} chunk Where to start writing.
-   * @param {number} limit
    */
-  constructor(format, chunk, limit) {
+  constructor(format, chunk) {
     this.format = format;
     this.chunk = chunk;
-    this.limit = limit;
+  }
+
+  /** Whether there is more to it than `chunk`. If not, it can be written again. */
+  get holdsMore() {
+    return this.parts !== undefined || this.shares !== undefined || this.parcel !== undefined;
   }
 
   /** Until `finish`, long text counts as one byte for each character. */

@@ -46,12 +46,9 @@ class PortableWriter extends Writer {
   #ancestors = [];
   #wasMeasured = false;
 
-  /**
-   * @param {Buffer} chunk
-   * @param {import('./writer.js').Route} route
-   */
-  constructor(chunk, route) {
-    super(TP.FORMAT_MSGPACK, chunk, route);
+  /** @param {Buffer} chunk */
+  constructor(chunk) {
+    super(TP.FORMAT_MSGPACK, chunk);
   }
 
   /** @param {any} value */

@@ -4,6 +4,7 @@
 const { copyInto } = require('../ffi/index.js');
 const {
   Array,
+  ArrayBuffer,
   Buffer,
   DataView,
   Date,
@@ -23,7 +24,12 @@ const { Unfit } = require('./unfit.js');
  * @property {(id: number) => unknown} [share]
  * @property {(id: string) => unknown[] | undefined} [parcel]
  * @property {(offset: number, size: number) => Buffer} [stored] A buffer of the share being read.
+ * @property {(objects: unknown[]) => void} [onObjects] Gets every object in the value.
  */
+
+const NOTHING = Buffer.alloc(0);
+/** Several times quicker than Buffer's readDoubleBE. */
+const double = new DataView(new ArrayBuffer(8));
 
 /** Text below this size is quicker to build here than in a call. */
 const SHORT_TEXT = 24;
@@ -57,8 +63,12 @@ function viewOf(name, buffer, offset, size) {
 class Reader {
   /** @type {unknown[]} Each object so far, in the order in which it began. */
   objects = [];
-  /** @type {DataView | undefined} */
-  #numbers;
+  /** @type {Buffer} */
+  buffer = NOTHING;
+  position = 0;
+  end = 0;
+  /** @type {Origin | undefined} */
+  origin;
 
   /**
    * @param {Buffer} buffer
@@ -66,11 +76,23 @@ class Reader {
    * @param {number} end
    * @param {Origin} [origin]
    */
-  constructor(buffer, start, end, origin) {
+  read(buffer, start, end, origin) {
     this.buffer = buffer;
     this.position = start;
     this.end = end;
     this.origin = origin;
+    const value = this.value();
+    origin?.onObjects?.(this.objects);
+    this.forget();
+    return value;
+  }
+
+  /** Lets go of all that belongs to the last value. */
+  forget() {
+    if (this.objects.length === 1) this.objects.pop();
+    else if (this.objects.length > 1) this.objects = [];
+    this.buffer = NOTHING;
+    this.origin = undefined;
   }
 
   /**
@@ -138,8 +160,9 @@ class Reader {
 
   #double() {
     const { buffer } = this;
-    this.#numbers ??= new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
-    return this.#numbers.getFloat64(this.take(8));
+    const start = this.take(8);
+    for (let index = 0; index < 8; index++) double.setUint8(index, buffer[start + index]);
+    return double.getFloat64(0);
   }
 
   /** @returns {unknown} What follows the byte that MessagePack leaves unused. */

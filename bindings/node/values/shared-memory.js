@@ -16,7 +16,7 @@ const {
 } = require('../ffi/index.js');
 const { Array, Buffer, FinalizationRegistry, Map, Object, RangeError } = require('../globals.js');
 const { hasCode } = require('../pool-error.js');
-const { encode, readerOf, decode } = require('./index.js');
+const { encode, decode } = require('./index.js');
 
 /**
  * Describes a value for JavaScript, and for the other languages if they can hold it. Both
@@ -110,6 +110,10 @@ class Mapping {
  * @property {Mapping | undefined} mapping If the value has buffers.
  */
 
+/** @param {unknown} object */
+const isPlainContainer = (object) =>
+  Array.isArray(object) || (object && Object.getPrototypeOf(object) === Object.prototype);
+
 /**
  * Many tasks get the one value, so its arrays and objects are frozen.
  * @param {number} share
@@ -121,14 +125,10 @@ function openShare(share) {
   const content = viewOfOutput();
   /** @type {Mapping | undefined} */
   let mapping;
-  const reader = readerOf(format.readInt32LE(), content, 0, content.length, {
+  const value = decode(format.readInt32LE(), content, 0, content.length, 'shared value', {
     stored: (offset, size) => (mapping ??= new Mapping(share)).buffer(offset, size),
+    onObjects: (objects) => objects.filter(isPlainContainer).forEach(Object.freeze),
   });
-  const value = decode(reader, 'shared value');
-  for (const object of reader.objects) {
-    if (Array.isArray(object) || (object && Object.getPrototypeOf(object) === Object.prototype))
-      Object.freeze(object);
-  }
   return { value, mapping };
 }
 

@@ -24,6 +24,9 @@ const LONG = 8 << 10;
  *   stores a buffer, and gives its offset.
  */
 
+/** @type {Route} */
+const NO_ROUTE = { native: false, limit: 0 };
+
 /** Several times quicker than Buffer's writeDoubleBE. */
 const double = new DataView(new ArrayBuffer(8));
 
@@ -43,14 +46,19 @@ function warnOfCopy() {
 const hasLoneSurrogate = (text) => /\p{Surrogate}/u.test(text);
 
 class Writer extends Payload {
-  /**
-   * @param {number} format
-   * @param {Buffer} chunk
-   * @param {Route} route
-   */
-  constructor(format, chunk, route) {
-    super(format, chunk, route.limit);
+  /** @type {Route} */
+  route = NO_ROUTE;
+
+  /** @param {Route} route */
+  begin(route) {
     this.route = route;
+    this.limit = route.limit;
+    this.position = 0;
+  }
+
+  finish() {
+    super.finish();
+    this.route = NO_ROUTE;
   }
 
   /** @param {number} byte */
