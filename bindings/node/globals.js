@@ -22,6 +22,7 @@ module.exports = {
   Number,
   Object,
   Promise,
+  Proxy,
   RangeError,
   Set,
   SharedArrayBuffer,

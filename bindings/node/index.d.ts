@@ -130,6 +130,58 @@ export interface Share<Value = unknown> {
   [Symbol.dispose](): void;
 }
 
+type Method<Export> = Export extends (...parameters: infer Parameters) => infer Result
+  ? (
+      ...parameters: Parameters extends []
+        ? [arg?: undefined, options?: CallOptions]
+        : [] extends Parameters
+          ? [arg?: Shareable<Parameters[0]>, options?: CallOptions]
+          : [arg: Shareable<Parameters[0]>, options?: CallOptions]
+    ) => Promise<Awaited<Result>>
+  : never;
+
+type CallOptions = Omit<TaskOptions, 'name'>;
+
+/** A value, or the same with a share in place of it or of any part. */
+export type Shareable<Value> =
+  | Value
+  | Share<Value>
+  | (Value extends Leaf ? never : { [Key in keyof Value]: Shareable<Value[Key]> });
+
+type Leaf =
+  | string
+  | number
+  | bigint
+  | boolean
+  | null
+  | undefined
+  | Date
+  | Error
+  | ArrayBufferLike
+  | ArrayBufferView
+  | ReadonlyMap<unknown, unknown>
+  | ReadonlySet<unknown>;
+
+/** A task has one argument, and a generator needs `stream`. */
+type IsTask<Export> = Export extends (arg: never) => infer Result
+  ? [Result] extends [never]
+    ? true
+    : 0 extends 1 & Result
+      ? true
+      : [Result] extends [Generator | AsyncGenerator]
+        ? false
+        : true
+  : false;
+
+type NoMethod = '__setup__' | '__teardown__' | 'then' | 'toJSON' | keyof Object | symbol;
+
+/** A script's functions, as methods that run them in a pool. */
+export type Module<Exports> = {
+  readonly [
+    Name in Exclude<keyof Exports, NoMethod> as IsTask<Exports[Name]> extends true ? Name : never
+  ]: Method<Exports[Name]>;
+} & (IsTask<Exports> extends true ? { readonly default: Method<Exports> } : unknown);
+
 export class Pool {
   constructor(options?: PoolOptions);
 
@@ -154,6 +206,9 @@ export class Pool {
     arg?: unknown,
     options?: TaskOptions,
   ): AsyncGenerator<Item, void>;
+
+  /** Give it the script's type: `pool.module<typeof import('./images.js')>(url)`. */
+  module<Exports = Record<string, (arg?: unknown) => unknown>>(script: Script): Module<Exports>;
 
   /** Settles once the workers of `preCreate` and `preload` have started and loaded their scripts. */
   ready(): Promise<void>;
@@ -204,3 +259,8 @@ export const isWorker: boolean;
 
 /** In a script, the task that is running. */
 export function currentTask(): Task | undefined;
+
+declare global {
+  /** This module, in a script that a pool runs, whether or not its project has installed it. */
+  var polypool: typeof import('./index.js');
+}

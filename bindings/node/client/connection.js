@@ -297,8 +297,7 @@ class Connection {
     if (type === TP.EVENT_RESULT) this.forget(tag);
     if (status !== TP.OK) return listener.reject(decodeError(status, buffer.subarray(start, end)));
     try {
-      const value =
-        start < end ? decode(format, buffer, start, end, 'result', this.origin) : null;
+      const value = start < end ? decode(format, buffer, start, end, 'result', this.origin) : null;
       if (type === TP.EVENT_RESULT) listener.resolve(value);
       else if (type === TP.EVENT_ITEM) listener.onItem?.(value);
       else listener.onProgress?.(value);

@@ -11,6 +11,7 @@ const {
   nextTurn,
 } = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
+const { Settlement, withCallersStack } = require('./callers-stack.js');
 const { Connection } = require('./connection.js');
 const { describeHost } = require('./host.js');
 const { withOptions } = require('./options.js');
@@ -64,7 +65,7 @@ class Pool {
    */
   run(script, arg, options) {
     return new Promise((resolve, reject) => {
-      startTask(this.#connection, script, arg, options, { resolve, reject });
+      startTask(this.#connection, script, arg, options, new Settlement(resolve, reject));
     });
   }
 
@@ -90,7 +91,7 @@ class Pool {
       void run.feed(args);
       while (await run.hasMore()) {
         for (let outcome = run.take(); outcome; outcome = run.take()) {
-          if (!run.settles && 'error' in outcome) throw outcome.error;
+          if (!run.settles && 'error' in outcome) throw withCallersStack(outcome.error);
           yield run.settles ? outcome : outcome.value;
         }
       }
@@ -106,6 +107,11 @@ class Pool {
    */
   async *stream(script, arg, options) {
     yield* require('./stream.js').stream(this.#connection, script, arg, options);
+  }
+
+  /** @param {string | URL} script */
+  module(script) {
+    return require('./module.js').moduleOf(this, script);
   }
 
   /**

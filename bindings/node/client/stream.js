@@ -1,6 +1,7 @@
 'use strict';
 
 const { c } = require('../ffi/index.js');
+const { withCallersStack } = require('./callers-stack.js');
 const { Nudge } = require('./nudge.js');
 const { requireObject } = require('./options.js');
 const { startTask } = require('./task.js');
@@ -42,7 +43,7 @@ async function* stream(connection, script, arg, options) {
         yield items.shift();
       }
     }
-    if ('error' in end) throw end.error;
+    if ('error' in end) throw withCallersStack(end.error);
   } finally {
     connection.cancel(tag);
   }

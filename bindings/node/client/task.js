@@ -22,7 +22,8 @@ function startTask(connection, script, arg, given, listener) {
 
   let wasAborted = false;
   const tag = connection.submit(script, arg, options, {
-    ...listener,
+    onItem: listener.onItem,
+    onProgress,
     resolve(value) {
       stopListening();
       listener.resolve(value);
