@@ -1,4 +1,5 @@
 import itertools
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -7,6 +8,11 @@ import pytest
 
 import polypool
 from support import Gate
+
+# A shell's background job ignores SIGINT, and so would each program that a test interrupts. Unlike
+# ignoring, a handler is not inherited.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, lambda *_: None)
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ import os
 import signal
 import sys
 import threading
+import time
+import traceback
 from concurrent.futures import wait
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -270,3 +272,25 @@ def test_a_coroutine_that_will_not_stop_lets_its_neighbours_finish(new_pool, gat
     guilty.abort()
     first.open()
     wait_for_exit(innocent.result())
+
+
+@pytest.mark.parametrize(
+    "task, code", [((time.sleep, 60), "TP_TIMEOUT"), ((os._exit, 1), "TP_WORKER_DIED")]
+)
+def test_a_timeout_or_a_crash_shows_its_caller(new_private_pool, task, code):
+    pool = new_private_pool(1, grace=0, timeout=0.05 if code == "TP_TIMEOUT" else None)
+
+    def runs_it():
+        pool.run(*task)
+
+    def submits_it():
+        return pool.submit(*task)
+
+    def report_of(call):
+        with fails(code) as caught:
+            call()
+        return "".join(traceback.format_exception(caught.value))
+
+    assert "in runs_it" in report_of(runs_it)
+    line = submits_it.__code__.co_firstlineno + 1
+    assert f'"{__file__}", line {line}, in submits_it' in report_of(submits_it().result)

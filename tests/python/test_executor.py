@@ -207,3 +207,14 @@ def test_the_hosts_signal_handler_and_subprocesses_still_work(program):
             print(child.returncode)
     """)
     assert output == ["3", "7"]
+
+
+def test_ready_includes_the_initializer(new_pool, tmp_path):
+    def sign_in(directory):
+        (directory / str(os.getpid())).touch()
+
+    pool = new_pool(2, pre_create=True, initializer=sign_in, initargs=[tmp_path])
+    pool.ready()
+    assert {int(file.name) for file in tmp_path.iterdir()} == set(pool.stats()["pids"]) != set()
+    with fails("TP_LOAD_FAILED", "division by zero"):
+        new_pool(1, pre_create=True, initializer=lambda: 1 / 0).ready()

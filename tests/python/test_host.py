@@ -159,3 +159,14 @@ def test_a_worker_runs_a_script_without_cloudpickle():
     bare = {**os.environ, "PYTHONPATH": ""}
     command = ["polypool", "run", "--exec-argv=-S", PYTHON, "7"]
     assert subprocess.check_output(command, env=bare, text=True).strip() == "7"
+
+
+def test_the_global_pool_tears_down_at_exit(program, tmp_path):
+    program(
+        """
+        polypool.configure(worker_data={"farewell": "farewell"})
+        polypool.run(sys.argv[1])
+        """,
+        PYTHON,
+    )
+    assert (tmp_path / "farewell").read_text() == "python\n"

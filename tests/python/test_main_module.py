@@ -171,8 +171,9 @@ def test_multiprocessing_in_a_task_needs_no_guard(program, tmp_path, method):
     assert program(job + run, method) == ["8", "27"] * 2
 
 
-def test_coverage_sees_functions_of_main(tmp_path):
-    source = "import polypool\ndef task():\n    return 1\nwith polypool.Pool(1) as p: p.run(task)\n"
+@pytest.mark.parametrize("run", ["with polypool.Pool(1) as p: p.run(task)", "polypool.run(task)"])
+def test_coverage_sees_functions_of_main(tmp_path, run):
+    source = f"import polypool\ndef task():\n    return 1\n{run}\n"
     (tmp_path / "main.py").write_text(source)
     (tmp_path / ".coveragerc").write_text("[run]\npatch = subprocess\ninclude = main.py\n")
     for arguments in (["run", "main.py"], ["combine"], ["report", "--fail-under=100"]):

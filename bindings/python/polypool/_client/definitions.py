@@ -13,6 +13,7 @@ from .. import _native as c
 from .._errors import PoolError
 from .._values import main_module, payloads, usage
 from .._values.drafts import Collected
+from . import reloads
 from .cargo import Cargo
 from .stores import BufferStore, Parcel
 from .witness import ATOMS, WEAK_DICTS, Witness, binding
@@ -99,7 +100,10 @@ class Definition:
             self.format, data, self.cargo = self._pickle(self._stand_ins(failure))
         self.witness.records += [binding(namespace, name) for name in self.cargo.made_from]
         self.parcel = Parcel(data)
-        self.version = hashlib.blake2b(data, digest_size=16).digest()
+        digest = hashlib.blake2b(data, digest_size=16)
+        # After a reload, the same bytes name another function or class.
+        digest.update(repr(reloads.history).encode())
+        self.version = digest.digest()
 
     def _pickle(self, values: Any) -> tuple[int, bytes, Cargo]:
         cargo = _GlobalsCargo(self._store, self.names, self.witness.anchors)

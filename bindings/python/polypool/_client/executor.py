@@ -4,20 +4,24 @@ import concurrent.futures
 import math
 import os
 import signal
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar, overload
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, TypeVar, Unpack, overload
 
 from .. import _native as c
 from .._errors import PoolError, checked, pool_error
-from . import maps, waiting
+from . import maps, signatures, waiting
 from .feeding import Feeder
 from .futures import Future
 from .handles import Event, Failed, Queue
+from .keywords import ViewKeywords
 from .options import TaskOptions
 from .requests import Submitter, Target
 from .shares import Share
+from .signatures import typed_as
 from .state import State
 from .stores import Series
 
@@ -40,6 +44,10 @@ class Executor(concurrent.futures.Executor):
         """Dask reads this, as the standard executors have it."""
         return int(self.stats()["slots"])
 
+    @overload
+    def options(self, *, settle: Literal[True], **options: Unpack[ViewKeywords]) -> "Settling": ...
+    @overload
+    def options(self, *, settle: bool = ..., **options: Unpack[ViewKeywords]) -> "Executor": ...
     def options(self, **options: Any) -> "Executor":
         """The same pool, with these options for each task."""
         return Executor(self._state, self._options.plus(options))
@@ -48,6 +56,7 @@ class Executor(concurrent.futures.Executor):
         """Stores a value once. A task that is given the handle receives the value itself."""
         return Share(self._state.pool, value, writable)
 
+    @typed_as(signatures.Run)
     def run(self, target: Target, /, *args: Any, **options: Any) -> Any:
         """Runs a script with one argument, or a callable with any, and waits for the result."""
         state = self._state
@@ -72,6 +81,7 @@ class Executor(concurrent.futures.Executor):
             raise value.error
         return value
 
+    @typed_as(signatures.AsyncRun)
     async def arun(self, target: Target, /, *args: Any, **options: Any) -> Any:
         """As `run`, for asyncio. Cancelling it stops the task."""
         import asyncio
@@ -97,11 +107,15 @@ class Executor(concurrent.futures.Executor):
         return future.result()
 
     @overload
+    def submit(
+        self, target: Callable[P, signatures.Later[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Future[T]: ...
+    @overload
     def submit(self, target: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]: ...
     @overload
     def submit(self, target: str | os.PathLike[str], arg: Any = None, /) -> Future[Any]: ...
     def submit(self, target: Target, /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return self._submit(target, args, kwargs, self._options, True)
+        return self._submit(target, args, kwargs, self._options, True, sys._getframe().f_back)
 
     def _submit(
         self,
@@ -110,13 +124,16 @@ class Executor(concurrent.futures.Executor):
         kwargs: dict[str, Any],
         options: TaskOptions,
         blocks: bool,
+        caller: FrameType | None = None,
         series: Series | None = None,
     ) -> Future[Any]:
         state = self._state
         submitter = state.submitter or state.new_submitter()
         collector = state.collector or state.new_collector()
         tag = next(collector.tags)
-        future: Future[Any] = Future(collector, tag, options.on_progress)
+        future: Future[Any] = Future(collector, tag, options)
+        if caller:
+            future._submitted_at = caller.f_code, caller.f_lasti
         # Whatever is raised from here on, and wherever, the future does not stay pending.
         try:
             collector.pending[tag] = future
@@ -134,7 +151,8 @@ class Executor(concurrent.futures.Executor):
             raise
         return future
 
-    def map(
+    @typed_as(signatures.Map)
+    def map(  # type: ignore[override]
         self,
         fn: Target,
         *iterables: Iterable[Any],
@@ -143,8 +161,7 @@ class Executor(concurrent.futures.Executor):
         buffersize: int | None = None,
     ) -> Iterator[Any]:
         """As `Executor.map`. `buffersize` makes it lazy, and `chunksize` is only a hint."""
-        if chunksize < 1 or (buffersize is not None and buffersize < 1):
-            raise pool_error(c.TP_INVALID, "chunksize and buffersize must be 1 or more")
+        _check_sizes(chunksize, buffersize)
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         state = self._state
         submitter = state.submitter or state.new_submitter()
@@ -156,6 +173,18 @@ class Executor(concurrent.futures.Executor):
         state.maps.add(outcomes)
         return maps.Results.start(outcomes, self._options, buffersize, deadline)
 
+    @typed_as(signatures.AsyncMap)
+    def amap(
+        self, fn: Target, *iterables: Any, buffersize: int | None = None
+    ) -> AsyncGenerator[Any, None]:
+        """As `map`, for asyncio, and always lazy. A single iterable may be asynchronous."""
+        from . import asynchronous
+
+        _check_sizes(1, buffersize)
+        submitter = self._state.submitter or self._state.new_submitter()
+        return asynchronous.map(submitter, fn, iterables, self._options, buffersize)
+
+    @typed_as(signatures.Stream)
     def stream(self, target: Target, /, *args: Any, **options: Any) -> Iterator[Any]:
         """The items of a generator, as they come. Leaving the loop cancels it."""
         state = self._state
@@ -175,6 +204,15 @@ class Executor(concurrent.futures.Executor):
                         return
         finally:
             queue.cancel(0)
+
+    @typed_as(signatures.AsyncStream)
+    def astream(self, target: Target, /, *args: Any, **options: Any) -> AsyncGenerator[Any, None]:
+        """As `stream`, for asyncio."""
+        from . import asynchronous
+
+        submitter = self._state.submitter or self._state.new_submitter()
+        settings = self._options.plus({**options, "stream": True})
+        return asynchronous.stream(submitter, target, args, settings)
 
     def ready(self) -> None:
         """Waits until the workers of `pre_create` and `preload` can take tasks."""
@@ -233,6 +271,30 @@ class Executor(concurrent.futures.Executor):
             self.shutdown(wait=False, timeout=0)
             raise
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        from . import asynchronous
+
+        await asynchronous.close(self, kind)
+
+
+if TYPE_CHECKING:
+
+    class Settling(Executor):
+        """A view whose maps give an `Outcome` for each item."""
+
+        map: signatures.SettlingMap  # type: ignore[assignment]
+        amap: signatures.SettlingAsyncMap  # type: ignore[assignment]
+
+        def options(self, **options: Unpack[ViewKeywords]) -> "Settling": ...  # type: ignore[override]
+
+
+def _check_sizes(chunksize: int, buffersize: int | None) -> None:
+    if chunksize < 1 or (buffersize is not None and buffersize < 1):
+        raise pool_error(c.TP_INVALID, "chunksize and buffersize must be 1 or more")
+
 
 def _post(submitter: Submitter, future: Future[Any], task: tuple[Any, ...]) -> int:
     """A task that cannot be sent or found fails its future, not the call."""
@@ -262,6 +324,5 @@ def _report_progress(events: list[Event], options: TaskOptions) -> bool:
             return True
         if type(value) is Failed:
             raise value.error
-        if options.on_progress:
-            options.on_progress(value)
+        options.report(kind, value)
     return False

@@ -45,8 +45,11 @@ class Feeder:
         iterables: tuple[Iterable[Any], ...],
         options: TaskOptions,
         window: int | None,
-        batch: int,
+        batch: int = 0,
+        blocks: bool = True,
     ) -> None:
+        """Unless it `blocks`, its caller keeps to the map's room, and so feeds it lazily."""
+        self._blocks = blocks
         self.added = 0
         self._kept: list[object] = []
         self._submitter = submitter
@@ -60,7 +63,7 @@ class Feeder:
         )
         self._shape = BARE if self._function is None else ONE if is_single else MANY
         self._series: Series | None = Series(
-            not window and all(type(one) in _STILL for one in iterables)
+            blocks and not window and all(type(one) in _STILL for one in iterables)
         )
         # Globals are checked once, so each label serves the whole map.
         self._labels: dict[frozenset[str], Label] = {}
@@ -138,8 +141,11 @@ class Feeder:
     def _attend_to(self, status: int) -> None:
         if status == c.TP_CALLER_RUNS:
             self._submitter.run_errand(self._queue, MAP_TAG)
-        elif status == c.TP_PENDING:
+        elif status == c.TP_PENDING and self._blocks:
             self._queue.wait_for_room()
+
+    def is_open(self) -> bool:
+        return self._items is not None
 
     def end(self) -> None:
         if self._items is not None:

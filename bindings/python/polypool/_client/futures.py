@@ -7,14 +7,16 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
+from types import CodeType
 from typing import Any, TypeVar
 
 from .. import _native as c
+from .._habits import PoolTimeoutError, WorkerDiedError
 from .._values.payloads import bad_value
 from . import exiting
 from .handles import Event, Failed, PoolHandle, Queue, read_value
+from .options import TaskOptions
 from .waiting import SLICE_MS
 
 T = TypeVar("T")
@@ -48,10 +50,9 @@ class Future(concurrent.futures.Future[T]):
 
     _withdrawn = False
     _held: object = None  # until the task has ended
+    _submitted_at: tuple[CodeType, int] | None = None  # the caller's code, and the offset in it
 
-    def __init__(
-        self, collector: "Collector", tag: int, on_progress: Callable[[Any], object] | None
-    ) -> None:
+    def __init__(self, collector: "Collector", tag: int, options: TaskOptions) -> None:
         # As the base class's, but for the kind of condition.
         self._condition = _Condition()
         self._state = "PENDING"
@@ -60,7 +61,7 @@ class Future(concurrent.futures.Future[T]):
         self._done_callbacks: list[object] = []
         self._collector = collector
         self._tag = tag
-        self._on_progress = on_progress
+        self._options = options
 
     def __get_result(self) -> T:
         """In place of the base class's, which takes an exception that is false for none."""
@@ -99,7 +100,15 @@ class Future(concurrent.futures.Future[T]):
             finally:
                 self.set_running_or_notify_cancel()
         else:
+            self._name_the_caller(value.error)
             self.set_exception(value.error)
+
+    def _name_the_caller(self, error: BaseException) -> None:
+        """These errors have no remote traceback, and `result` may be called far from `submit`."""
+        if self._submitted_at and type(error) in (PoolTimeoutError, WorkerDiedError):
+            code, offset = self._submitted_at
+            line = next(line for _, end, line in code.co_lines() if offset < end)
+            error.add_note(f'Submitted from "{code.co_filename}", line {line}, in {code.co_name}')
 
 
 def _read_unbroken(status: int, format: int, data: memoryview) -> Any:
@@ -174,7 +183,7 @@ class Collector:
             return
         if kind != _RESULT:
             if type(value) is not Failed:
-                value = self._report_progress(future, value)
+                value = self._report(future, kind, value)
             if value is None:
                 return
             self.queue.cancel(tag)
@@ -186,10 +195,9 @@ class Collector:
         self.pending.pop(tag, None)
 
     @staticmethod
-    def _report_progress(future: Future[Any], message: object) -> Failed | None:
+    def _report(future: Future[Any], kind: int, value: object) -> Failed | None:
         try:
-            if future._on_progress:
-                future._on_progress(message)
+            future._options.report(kind, value)
         except BaseException as error:
             return Failed(error)
         return None

@@ -16,6 +16,7 @@ from .._errors import pool_error
 from .._values import main_module, payloads, usage
 from .._values.drafts import Collected
 from .._values.labels import FOOTER, SHARE_ID_SIZE, Contents, Encoded
+from . import reloads
 from .cargo import Cargo
 from .definitions import Definitions
 from .shares import Share
@@ -88,6 +89,7 @@ class Label:
         contents = Contents(
             sys.implementation.cache_tag,
             [os.fspath(entry) for entry in path],
+            reloads.history,
             {name: namespace[name] for name in ("__file__", "__package__") if name in namespace},
             [
                 (
@@ -111,6 +113,7 @@ class Label:
         self.origin = hashlib.blake2b(program.encode(), digest_size=8).hexdigest()
 
         surroundings = [binding(vars(sys), "path"), (c.RECORD_ITEMS, sys.path, path)]
+        surroundings.append(binding(vars(reloads), "history"))
         surroundings += [binding(namespace, name) for name in absent]
         if usage.ANY_CLASS in absent or usage.ANY_DEFINITION in absent:
             surroundings.append((c.RECORD_ITEMS, namespace, tuple(namespace)))

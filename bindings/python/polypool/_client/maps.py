@@ -54,7 +54,7 @@ class Outcomes:
                 _, kind, value = event
                 if kind == c.TP_EVENT_RESULT:
                     self._is_over = True
-                elif kind != c.TP_EVENT_PROGRESS:
+                elif kind in (c.TP_EVENT_OUTCOME, c.TP_EVENT_RESULTS):
                     self._received += len(value)
                 self.events.append(event)
 
@@ -114,9 +114,7 @@ def _runs(
                 raise values.error
             if kind == c.TP_EVENT_RESULT:
                 return
-            if kind == c.TP_EVENT_PROGRESS:
-                if options.on_progress:
-                    options.on_progress(values)
+            if options.report(kind, values):
                 continue
             c.tp_map_room(outcomes.queue.map, len(values))
             values.reverse()

@@ -82,6 +82,14 @@ class TaskOptions:
     def plus(self, more: Mapping[str, Any]) -> "TaskOptions":
         return TaskOptions({**self.given, **more})
 
+    def report(self, kind: int, value: Any) -> bool:
+        """Passes on what a task says beside its result. False for any other event."""
+        if kind != c.TP_EVENT_PROGRESS:
+            return False
+        if self.on_progress:
+            self.on_progress(value)
+        return True
+
     def terms_json(self) -> str:
         return options_json(
             {name: self.given[name] for name in ("key", *_TERMS) if name in self.given}

@@ -1,7 +1,7 @@
 """`pool.share`."""
 
 from collections.abc import Iterable
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 from .. import _native as c
 from .._errors import PoolError, pool_error
@@ -34,7 +34,14 @@ class _Sharing(Sender):
             raise pool_error(c.TP_INVALID, "a shared value cannot hold the handle of another")
 
 
-class Share(Generic[T]):
+# A checker lets a subclass of Any stand wherever its value could.
+if TYPE_CHECKING:
+    _StandIn = Any
+else:
+    _StandIn = object
+
+
+class Share(Generic[T], _StandIn):  # type: ignore[misc]
     """Stands for a shared value, anywhere in a task's argument. `pool.share` makes one."""
 
     def __init__(self, pool: PoolHandle, value: T, writable: bool) -> None:

@@ -30,7 +30,7 @@ class Setup:
         # A small initializer is part of the workers' configuration. A large one needs shares, and
         # so goes with each task; the configuration then only keeps its workers apart.
         self._large_initializer: Callable[[], object] | None = None
-        self.runtime_data: dict[str, str] | None = None
+        self.runtime_data: dict[str, str] = {}
         if initializer is None:
             return
         if not callable(initializer):

@@ -10,6 +10,7 @@ from .._values import main_module, payloads
 from .._values.labels import FOOTER, SHARE_ID_SIZE, Contents, Encoded, Globals
 from .._values.main_module import Received, received
 from .._values.shared import shared_buffer
+from . import sources
 
 _MOST_LABELS = 256
 
@@ -28,16 +29,16 @@ def _decode(encoded: Encoded, name: str) -> Any:
     )
 
 
-def _sources(group: Globals) -> tuple[Any, ...]:
+def _ingredients(group: Globals) -> tuple[Any, ...]:
     return tuple(received[name].value for name in group.made_from if name in received)
 
 
 def _is_current(group: Globals) -> bool:
-    sources = [id(value) for value in _sources(group)]
+    ingredients = [id(value) for value in _ingredients(group)]
     return all(
         name in received
         and received[name].version == group.version
-        and [id(value) for value in received[name].made_from] == sources
+        and [id(value) for value in received[name].made_from] == ingredients
         for name in group.names
     )
 
@@ -48,12 +49,12 @@ def _receive(group: Globals) -> None:
         values = _decode(group.values, "__main__." + group.names[0])
     except PoolError as error:
         values, version = [main_module.Unsent(str(error))] * len(group.names), b""
-    sources = _sources(group)
+    ingredients = _ingredients(group)
     for name, value in zip(group.names, values, strict=True):
         # A task may have set it in a way that the host could not foresee.
         if name in received or name not in namespace or name.startswith("__"):
             namespace[name] = value
-        received[name] = Received(version, value, sources)
+        received[name] = Received(version, value, ingredients)
 
 
 class Labels:
@@ -86,8 +87,7 @@ class Labels:
         return function
 
     def forget(self) -> None:
-        self.ready.clear()
-        self._applied.clear()
+        self._start_over()
         self._contents.clear()
 
     def _apply(self, contents: Contents) -> None:
@@ -99,12 +99,19 @@ class Labels:
             )
         known = set(sys.path)
         sys.path[:0] = [entry for entry in contents.path if entry not in known]
+        for name, when in contents.reloads:
+            if not sources.has_followed(name, when):
+                self._start_over()
+                sources.follow(name, when)
         main_module.namespace().update(contents.module_attributes)
         for group in map(Globals._make, contents.globals):
             if not _is_current(group):
-                self.ready.clear()
-                self._applied.clear()
+                self._start_over()
                 _receive(group)
+
+    def _start_over(self) -> None:
+        self.ready.clear()
+        self._applied.clear()
 
 
 class OwnLabels(Labels):

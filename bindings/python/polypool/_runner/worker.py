@@ -12,7 +12,7 @@ from .. import _native as c
 from .._errors import checked
 from .._values import portable, shared
 from .._values.records import recorded
-from . import children, stdio
+from . import children, sources, stdio
 from .jobs import Job
 from .labels import Labels, split
 from .scripts import Scripts
@@ -37,7 +37,8 @@ class _Worker(Runner):
             sys.argv[:] = [os.fsdecode(word.encode("latin-1")) for word in host["argv"]]
             sys.setrecursionlimit(host["recursion_limit"])
         data = config.get("data")
-        self._initializer: str | None = data.get("initializer") if isinstance(data, dict) else None
+        data = data if isinstance(data, dict) else {}
+        self._initializer: str | None = data.get("initializer")
         self._is_initialized = False
         self._coroutines: Coroutines | None = None
         self._interrupted: Job | None = None
@@ -45,6 +46,8 @@ class _Worker(Runner):
         shared.receiver.set(self.receiver)
         signal.signal(_INTERRUPT, self._interrupt)
         c.tp_worker_interrupt_with(handle, _INTERRUPT)
+        if data.get("initializes_at_start"):
+            self.initialize(c.TP_FORMAT_MSGPACK, memoryview(b""))
 
     def serve(self) -> None:
         while (self._interleave if self._has_coroutines() else self._serve_alone)():
@@ -153,6 +156,7 @@ def main() -> None:
     # From here on, the host's program.
     sys.modules["__main__"] = ModuleType("__main__")
     children.prepare_for_multiprocessing(runner.__file__ or "")
+    sources.watch_imports()
     try:
         _Worker(handle).serve()
     except BaseException as error:

@@ -26,6 +26,7 @@ class Globals(NamedTuple):
 class Contents(NamedTuple):
     interpreter: str
     path: list[str]
+    reloads: tuple[tuple[str, int], ...]  # see `_client.reloads`
     module_attributes: dict[str, Any]
     globals: list[Any]  # each after those that it is made from
     function: Encoded | None
