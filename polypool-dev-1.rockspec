@@ -5,7 +5,7 @@ version = "dev-1"
 source = { url = "git+file://." }
 description = { summary = "One worker pool for JavaScript, Python and Lua scripts", license = "MIT" }
 supported_platforms = { "linux" }
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.1, < 5.5" }
 build = {
   type = "command",
   build_command = [[sh tools/build-from-source.sh lua -DPOLYPOOL_PACKAGE=rock "-DLUA_INCDIR=$(LUA_INCDIR)"]],

@@ -57,13 +57,19 @@ need_to_build() {
 }
 
 need_to_package() {
+  need_every_lua
   need_to_build
   need_debian ccache:ccache dpkg-shlibdeps:dpkg-dev file:file git:git luarocks:luarocks zip:zip
   python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
   need_python package
 }
 
+# Before the build, which makes a module for each Lua whose headers it finds.
+need_every_lua() { need_debian liblua5.1-0-dev liblua5.2-dev liblua5.3-dev; }
+
 need_to_test() {
+  need_every_lua
+  need_debian luajit lua5.1 lua5.2 lua5.3 nvim:neovim
   need_to_build
   need_debian libgtest-dev libcmocka-dev lua-busted lua-luv redis-server:redis-server
   need_python test

@@ -18,7 +18,12 @@ suite_node() {
 
 suite_python() { "$venv/bin/pytest" -q tests/python; }
 
-suite_lua() { lua5.4 "$(command -v busted)" tests/lua; }
+suite_lua() {
+  lua5.4 "$(command -v busted)" tests/lua
+  for lua in luajit lua5.1 lua5.2 lua5.3; do
+    "$lua" "$(command -v busted)" --exclude-pattern=54 tests/lua
+  done
+}
 
 # What spans hosts: values, the command, shared pools, the examples and the manual.
 suite_system() {

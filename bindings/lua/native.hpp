@@ -4,7 +4,7 @@
 
 #include <polypool_worker.h>
 
-#include <lua.hpp>
+#include "native/versions.hpp"
 
 namespace polypool::lua {
 
@@ -25,6 +25,9 @@ Pushed encode(lua_State* L, Slot value, bool native, int64_t limit);
 // The value, or nil and such a message.
 Pushed decode(lua_State* L, const void* data, uint64_t size);
 Pushed from_json(lua_State* L, const char* text);
+
+// Whether the text is UTF-8.
+bool is_text(const void* data, uint64_t size);
 
 // ---- Shared values ----
 
@@ -82,6 +85,9 @@ Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, S
 // tp_job_post, for a Lua value.
 tp_status answer(lua_State* L, tp_worker* worker, tp_draft* draft, const Step* step, int32_t type,
                  Slot value, tp_error** error);
+
+// The path with its symbolic links followed, or as it is if that fails.
+Pushed real_path(lua_State* L, const char* path);
 
 // C's streams drop what a full pipe refuses, if the host has made that pipe non-blocking. This
 // gives io.stdout or io.stderr a stream that waits.

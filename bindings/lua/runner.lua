@@ -1,10 +1,12 @@
 -- A Lua worker. It uses the polypool module that lies beside this file.
-local home = arg[0]:match "^(.*)/"
+local folder = arg[0]:match "^(.*)/" .. "/polypool/"
 
-package.preload["polypool.native"] = assert(package.loadlib(home .. "/polypool/native.so", "luaopen_polypool_native"))
-table.insert(package.searchers, 2, function(name)
+-- luacheck: read globals package.searchers package.loaders
+table.insert(package.searchers or package.loaders, 2, function(name)
+  local binary = name:match "^polypool%.(native%d+)$"
+  if binary then return assert(package.loadlib(folder .. binary .. ".so", "luaopen_polypool_" .. binary)) end
   local part = name == "polypool" and "init" or name:match "^polypool%.(.+)"
-  return part and assert(loadfile(home .. "/polypool/" .. part:gsub("%.", "/") .. ".lua"))
+  return part and assert(loadfile(folder .. part:gsub("%.", "/") .. ".lua"))
 end)
 
 local c = require "polypool.native"
@@ -13,7 +15,7 @@ local Scripts = require "polypool.runner.scripts"
 local Worker = require "polypool.runner.worker"
 
 local _, handle, failure = c.tp_worker_open(0)
-if failure then error(errors.take(failure)) end
+if failure then error(tostring((errors.take(failure)))) end
 c.print_blocking(io.stdout, 1)
 c.print_blocking(io.stderr, 2)
 

@@ -31,7 +31,7 @@ Pushed value_or_message(lua_State* L, const Push& push) {
 }  // namespace
 
 void set_mark(lua_State* L, Mark mark) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &kKeys[mark]);
+  push_registered(L, &kKeys[mark]);
   lua_setmetatable(L, -2);
 }
 
@@ -39,7 +39,7 @@ Mark mark_of(lua_State* L, int index) {
   if (!lua_getmetatable(L, index)) return kNone;
   uint8_t mark = kArray;
   for (; mark < kNone; ++mark) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &kKeys[mark]);
+    push_registered(L, &kKeys[mark]);
     const bool found = lua_rawequal(L, -1, -2);
     lua_pop(L, 1);
     if (found) break;
@@ -74,11 +74,12 @@ void push_message(lua_State* L, tp_error* error) {
 Pushed marks(lua_State* L) {
   lua_pushlightuserdata(L, nullptr);
   for (const char& key : kKeys) {
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &key) != LUA_TNIL) continue;
+    if (push_registered(L, &key) != LUA_TNIL) continue;
     lua_pop(L, 1);
     lua_newtable(L);
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &key);
+    lua_pushlightuserdata(L, const_cast<char*>(&key));
+    lua_pushvalue(L, -2);
+    lua_rawset(L, LUA_REGISTRYINDEX);
   }
   return 1 + kNone;
 }

@@ -67,6 +67,7 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
         {"interleaves", true}}},
       {"python", {{"extensions", {".py"}}, {"interleaves", true}}},
       {"lua", {{"extensions", {".lua"}}}},
+      {"luajit", json::object()},
       {"native", {{"extensions", {".so"}}}},
   };
   const json given = reader.get("runtimes", json::object());

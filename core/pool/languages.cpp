@@ -14,15 +14,18 @@ namespace fs = std::filesystem;
 struct BuiltIn {
   std::string_view language;
   std::string_view runner;
-  std::string_view
-      commands;  // the last is what a #! line starts with; none if the runner is a program
+  std::string_view commands;  // the best first; none if the runner is a program
   std::string_view toolchain;
 };
 
-constexpr std::array<BuiltIn, 4> kBuiltIns = {{
+constexpr std::string_view kLuaCommands =
+    "lua5.4 lua54 lua lua5.3 lua53 lua5.2 lua52 luajit lua5.1 lua51";
+
+constexpr std::array<BuiltIn, 5> kBuiltIns = {{
     {"js", "node/runner/main.js", "node", "npm"},
     {"python", "python/runner.py", "python3 python", "SWIG 4.2+ and the headers of Python 3.11+"},
-    {"lua", "lua/runner.lua", "lua5.4 lua54 lua", "SWIG 4.2+ and the headers of Lua 5.4"},
+    {"lua", "lua/runner.lua", kLuaCommands, "SWIG 4.2+ and the headers of Lua"},
+    {"luajit", "lua/runner.lua", "luajit", "SWIG 4.2+ and the headers of LuaJIT"},
     {"native", "native/runner", "", "its runner of shared libraries"},
 }};
 
@@ -34,6 +37,58 @@ const BuiltIn* built_in(std::string_view language) {
 std::vector<std::string> words_of(std::string_view text) {
   std::istringstream stream{std::string(text)};
   return {std::istream_iterator<std::string>(stream), {}};
+}
+
+bool same_in_any_case(std::string_view left, std::string_view right) {
+  const auto lowered = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(left, right, {}, lowered, lowered);
+}
+
+// An extension in its exact case comes first, then a language that the user has given it to.
+std::string language_by_extension(const std::map<std::string, options::Runtime>& runtimes,
+                                  const std::string& extension) {
+  std::string found;
+  int best = 0;
+  for (const auto& [language, runtime] : runtimes) {
+    const bool is_users = !built_in(language) || language == "luajit";
+    for (const std::string& own : runtime.extensions) {
+      const int rank = 1 + (own == extension ? 2 : 0) + (is_users ? 1 : 0);
+      const bool wins = rank > best || (rank == best && is_users);
+      if (!wins || !same_in_any_case(own, extension)) continue;
+      found = language;
+      best = rank;
+    }
+  }
+  return found;
+}
+
+// "jit", a version such as "54", or nothing if the command's name does not tell.
+std::string kind_of_lua(const std::string& command) {
+  std::string name = fs::path(command).filename();
+  if (name.starts_with("luajit")) return "jit";
+  std::erase_if(name, [](char c) { return c < '0' || c > '9'; });
+  return name.substr(0, 2);
+}
+
+// A Lua host gets no other kind than its own, and any other host one that this build can run.
+bool is_fit_lua(const std::string& command, const std::string& host_kind) {
+  const std::string kind = kind_of_lua(command);
+  if (kind.empty()) return host_kind != "jit";
+  if (!host_kind.empty()) return kind == host_kind;
+  const std::string module = "native" + (kind == "jit" ? "51" : kind) + ".so";
+  const fs::path modules = os::library_directory() / "polypool/lua/polypool";
+  std::error_code ignored;
+  return fs::exists(modules / module, ignored) || !fs::exists(modules, ignored);
+}
+
+// Where nobody has named a built-in language's interpreter, the first of these that exists is it.
+std::vector<std::string> usual_commands(const std::string& language, const Hosts& hosts) {
+  std::vector<std::string> commands = words_of(built_in(language)->commands);
+  if (language != "lua") return commands;
+  const auto host = hosts.find(language);
+  const std::string host_kind = host == hosts.end() ? "" : kind_of_lua(host->second.interpreter);
+  std::erase_if(commands, [&](const std::string& each) { return !is_fit_lua(each, host_kind); });
+  return commands;
 }
 
 // "python3" for both "#!/usr/bin/python3 -u" and "#!/usr/bin/env -S python3 -u".
@@ -64,20 +119,19 @@ std::string runner_of(const BuiltIn& language) {
 }  // namespace
 
 std::string Profile::language_of(const std::string& path) const {
-  const std::string extension = fs::path(path).extension();
-  std::string found;
-  for (const auto& [language, runtime] : options_.runtimes) {
-    const bool wins = found.empty() || !built_in(language);
-    if (wins && std::ranges::count(runtime.extensions, extension) > 0) found = language;
-  }
-  if (!found.empty()) return found;
+  std::string found = language_by_extension(options_.runtimes, fs::path(path).extension());
+  if (!found.empty() && found != "lua") return found;
 
   const std::string interpreter = interpreter_in_first_line(path);
+  if (interpreter.starts_with("luajit")) {
+    const bool lua_will_do = runtime("luajit").command.empty() &&
+                             kind_of_lua(find_interpreter("lua").value_or("")) == "jit";
+    return lua_will_do ? "lua" : "luajit";
+  }
+  if (!found.empty()) return found;
   for (const auto& [language, runtime] : options_.runtimes) {
-    const BuiltIn* known = built_in(language);
-    if (known && known->commands.empty()) continue;
-    if (interpreter.starts_with(known ? words_of(known->commands).back() : language))
-      return language;
+    if (language == "native") continue;
+    if (interpreter.starts_with(language == "js" ? "node" : language)) return language;
   }
   throw cannot_load(path,
                     "neither its extension nor a #! line tells its language; "
@@ -101,7 +155,7 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
       language == "python" && !venv.empty()) {
     candidates.push_back(venv + "/bin/python3");
   }
-  std::ranges::copy(words_of(built_in(language)->commands), std::back_inserter(candidates));
+  std::ranges::copy(usual_commands(language, surroundings_.hosts), std::back_inserter(candidates));
   for (const std::string& candidate : candidates) {
     if (auto found = find(candidate)) return found;
   }
@@ -126,8 +180,11 @@ std::vector<std::string> Profile::command_line(const std::string& language) cons
   if (known && known->commands.empty() && given.command.empty()) return {runner_of(*known)};
   const auto interpreter = find_interpreter(language);
   if (!interpreter) {
-    const std::string command =
-        given.command.empty() ? words_of(known->commands)[0] : given.command;
+    std::string command = given.command;
+    if (command.empty()) {
+      const std::vector<std::string> usual = usual_commands(language, surroundings_.hosts);
+      command = usual.empty() ? language : usual[0];
+    }
     throw Error(TP_LOAD_FAILED, "cannot find the " + language + " interpreter \"" + command +
                                     "\"; put it on PATH, or name it in the option \"runtimes\"");
   }

@@ -164,6 +164,7 @@ std::vector<std::string> Profile::languages_to_warm() const {
   std::set<std::string> languages(options_.pre_create.begin(), options_.pre_create.end());
   for (const auto& [language, runtime] : options_.runtimes) {
     if (!options_.pre_create_own) break;
+    if (language == "luajit") continue;  // only for the scripts that name it
     const auto& hosts = surroundings_.hosts;
     if (hosts.empty() ? find_interpreter(language).has_value() : hosts.contains(language)) {
       languages.insert(language);

@@ -1,44 +1,16 @@
 local polypool = require "polypool"
+local support = require "tests.lua.support"
 local uv = require "luv"
 
-local scripts = uv.fs_realpath "tests/scripts"
-local JS, PYTHON, LUA = scripts .. "/tasks.js", scripts .. "/tasks.py", scripts .. "/tasks.lua"
+local JS, PYTHON, LUA = support.JS, support.PYTHON, support.LUA
+local new_gate, new_pool = support.new_gate, support.new_pool
 
 describe("polypool", function()
-  local directory, gates, watchdog
-
-  -- A FIFO that a task opens and reads. See tests/scripts/tasks.js.
-  local function new_gate()
-    local gate = { path = ("%s/gate-%d"):format(directory, #gates) }
-    gates[#gates + 1] = gate
-    local maker = uv.spawn("mkfifo", { args = { gate.path } }, function() end)
-    uv.run()
-    maker:close()
-    function gate.reached() gate.file = gate.file or assert(io.open(gate.path, "w")) end
-    function gate.open()
-      gate.reached()
-      gate.file:close()
-    end
-    return gate
-  end
-
-  before_each(function()
-    directory, gates = assert(uv.fs_mkdtemp(uv.os_tmpdir() .. "/polypool-test-XXXXXX")), {}
-    -- busted has no deadlines. This ends the run unless its pipe gets a line within a minute.
-    watchdog = io.popen(("exec bash -c 'read -t 60; (($? < 128)) || kill %d'"):format(uv.os_getpid()), "w")
-  end)
-
-  after_each(function()
-    watchdog:write("\n"):close()
-    for _, gate in ipairs(gates) do
-      os.remove(gate.path)
-    end
-    os.remove(directory)
-    uv.run "nowait"
-  end)
+  before_each(support.begin_test)
+  after_each(support.end_test)
 
   it("gives a value, or nil and an error", function()
-    local pool <close> = assert(polypool.new { core_workers = 2 })
+    local pool = new_pool { core_workers = 2 }
     for _, script in ipairs { JS, PYTHON, LUA } do
       assert.same({ false }, { (pool:run(script, false)) })
       local value, err = pool:submit(script, "boom", { name = "fail" }):wait()
@@ -60,30 +32,15 @@ describe("polypool", function()
     assert.matches("^TP_LOAD_FAILED: .*/absent.lua", refusal "absent.lua")
     assert.matches("^TP_BAD_VALUE: arg.items%[2%].callback", refusal(LUA, { items = { 1, { callback = print } } }))
     assert.matches("^TP_BAD_VALUE: arg.self: a cycle", refusal(LUA, loop))
-    assert.matches("^TP_BAD_VALUE: .*polypool.bytes", refusal(JS, "\xff"))
-    assert.equal("\xff", pool:run(LUA, "\xff"))
+    assert.matches("^TP_BAD_VALUE: .*polypool.bytes", refusal(JS, "\255"))
+    assert.equal("\255", pool:run(LUA, "\255"))
     pool:close()
     assert.matches("^TP_CLOSED", refusal(LUA))
     assert.equal("TP_INVALID", select(2, polypool.new { core_workers = 0 }).code)
   end)
 
-  it("drains when it goes out of scope, and cancels after an error", function()
-    local task
-    do
-      local pool <close> = polypool.new()
-      task = pool:submit(JS, 1)
-    end
-    assert.equal(1, task:wait())
-    pcall(function()
-      local pool <close> = polypool.new()
-      task = pool:submit(LUA, new_gate().path, { name = "hold" })
-      error "trouble"
-    end)
-    assert.equal("TP_CANCELLED", select(2, task:wait()).code)
-  end)
-
   it("waits for a while, for any of several, and cancels", function()
-    local pool <close> = polypool.new { core_workers = 2 }
+    local pool = new_pool { core_workers = 2 }
     local tasks = { slow = pool:submit(LUA, new_gate().path, { name = "hold" }), quick = pool:submit(LUA, 1) }
     assert.equal("quick", (pool:wait_any(tasks)))
     tasks.quick = nil
@@ -96,7 +53,7 @@ describe("polypool", function()
   end)
 
   it("serves an event loop through its descriptor", function()
-    local pool <close> = polypool.new()
+    local pool = new_pool()
     local poll, seen = uv.new_poll(pool:descriptor()), {}
     poll:start("r", function() pool:step() end)
     pool:submit(PYTHON, 2, {
@@ -112,7 +69,7 @@ describe("polypool", function()
   end)
 
   it("maps in order until a failure, or settles", function()
-    local pool <close> = polypool.new()
+    local pool = new_pool()
     local function outcomes(options)
       local all = {}
       for index, value, err in pool:map(LUA, { 1, 2, 3, 4, 5 }, options) do
@@ -126,7 +83,7 @@ describe("polypool", function()
   end)
 
   it("maps lazily, and cancels the rest when the loop is left", function()
-    local pool <close> = polypool.new { core_workers = 2 }
+    local pool = new_pool { core_workers = 2 }
     local read = 0
     local function endless()
       read = read + 1
@@ -145,14 +102,14 @@ describe("polypool", function()
   end)
 
   it("streams items and then the error", function()
-    local pool <close> = polypool.new { core_workers = 1, grace_ms = polypool.null }
+    local pool = new_pool { core_workers = 1, grace_ms = polypool.null }
     for _, script in ipairs { JS, PYTHON, LUA } do
       local sum, last = 0, nil
       for _, item, err in pool:stream(script, 40, { name = "numbers" }) do
         sum, last = sum + (item or 0), err
       end
       assert.same({ 820, "out of numbers" }, { sum, last.message })
-      for index in pool:stream(script, 1 << 30, { name = "numbers" }) do
+      for index in pool:stream(script, 1000000000, { name = "numbers" }) do
         if index == 20 then break end
       end
       assert.is_true(pool:run(script, nil, { name = "count" }) <= 20 + 16 + 2)
@@ -160,9 +117,9 @@ describe("polypool", function()
   end)
 
   it("sends shared parts as copies, until the limit", function()
-    local pool <close> = polypool.new { core_workers = 1 }
+    local pool = new_pool { core_workers = 1 }
     local row, doubling = { ("y"):rep(99) }, {}
-    local value = { ("x"):rep(1 << 20), row, { row = row }, row }
+    local value = { ("x"):rep(2 ^ 20), row, { row = row }, row }
     assert.same(value, pool:run(LUA, value))
     for _ = 1, 60 do
       doubling = { doubling, { half = doubling } }
@@ -172,7 +129,7 @@ describe("polypool", function()
 
   it("runs Lua in the caller when the pool is full", function()
     local options = { core_workers = 1, max_work = 1, discard_policy = "caller_run", preload = { LUA } }
-    local pool <close> = polypool.new(options)
+    local pool = new_pool(options)
     assert.is_true(pool:ready())
     local gate = new_gate()
     pool:submit(LUA, gate.path, { name = "hold" })
@@ -182,7 +139,7 @@ describe("polypool", function()
 
   it("gives a task in the caller its setup data, a shared value, progress and a whole error", function()
     local options = { core_workers = 1, max_work = 1, discard_policy = "caller_run", worker_data = { a = 1 } }
-    local pool <close> = polypool.new(options)
+    local pool = new_pool(options)
     local gate, seen = new_gate(), {}
     pool:submit(LUA, gate.path, { name = "hold" })
     assert.same({ a = 1 }, pool:run(LUA, nil, { name = "setup_data" }))
@@ -202,21 +159,20 @@ describe("polypool", function()
   end)
 
   it("gives each task its own key, priority and timeout, and names one that is wrong", function()
-    local pool <close> = polypool.new { core_workers = 1 }
+    local pool = new_pool { core_workers = 1 }
     local held = pool:submit(LUA, new_gate().path, { name = "hold", timeout_ms = 100, grace_ms = 0 })
     local last = pool:submit(LUA, nil, { name = "count", key = 1, priority = -2, timeout_ms = math.huge })
     local first = pool:submit(LUA, nil, { name = "count", key = "a", priority = -1, timeout_ms = polypool.null })
     assert.same({ "TP_TIMEOUT", 1, 2 }, { select(2, held:wait()).code, first:wait(), last:wait() })
-    local wrong = { key = true, priority = 1 << 40, retries = -1, timeout_ms = "1", grace_ms = -1 }
+    local wrong = { key = true, priority = 1099511627776, retries = -1, timeout_ms = "1", grace_ms = -1 }
     for name, value in pairs(wrong) do
       assert.matches("^TP_INVALID: .*" .. name:match "%a+", tostring(select(2, pool:run(LUA, 1, { [name] = value }))))
     end
   end)
 
   it("fails only the items of a map that cannot cross", function()
-    local pool <close> = polypool.new { core_workers = 2 }
-    local script = directory .. "/big.py"
-    io.open(script, "w"):write("def main(n): return 2**63 if n == 700 else n"):close()
+    local pool = new_pool { core_workers = 2 }
+    local script = support.write("big.py", "def main(n): return 2**63 if n == 700 else n")
     local items, failed, done = {}, {}, 0
     for n = 1, 1000 do
       items[n] = n == 500 and print or n
@@ -225,7 +181,6 @@ describe("polypool", function()
     for index, value, err in pool:map(script, items, options) do
       if err then failed[index] = err.message:match "^%a+" else assert.equal(index, value) end
     end
-    os.remove(script)
     assert.same({ { [500] = "arg", [700] = "result" }, 1000 }, { failed, done })
   end)
 
@@ -245,7 +200,7 @@ describe("polypool", function()
   end)
 
   it("lets a map's input yield, and use the pool", function()
-    local pool <close> = polypool.new { core_workers = 2 }
+    local pool = new_pool { core_workers = 2 }
     local read, sum = 0, 0
     local function input()
       coroutine.yield()
@@ -253,9 +208,11 @@ describe("polypool", function()
       if read <= 50 then return pool:run(LUA, read) end
     end
     local loop = coroutine.create(function()
-      for _, value in pool:map(LUA, input) do
-        sum = sum + value
-      end
+      local next_result = pool:map(LUA, input)
+      repeat
+        local index, value = next_result()
+        sum = sum + (value or 0)
+      until not index
     end)
     repeat
       assert(coroutine.resume(loop))
@@ -264,24 +221,25 @@ describe("polypool", function()
   end)
 
   it("keeps long strings whole wherever they stand, and checks that text is UTF-8", function()
-    local pool <close> = polypool.new { core_workers = 1 }
+    local pool = new_pool { core_workers = 1 }
     local long = ("é€😀x"):rep(100000)
     local value = { long, 1, { [long] = polypool.bytes(long), text = long .. "!" } }
     assert.same(value, pool:run(LUA, value))
     assert.same(value, pool:run(PYTHON, value))
-    for _, text in ipairs { "\x80", "\xc0\x80", "\xe2\x82", "\xe2(\xa1", "\u{d800}", "\u{110000}", "\u{200000}" } do
+    local surrogate, too_high, too_long = "\237\160\128", "\244\144\128\128", "\248\136\128\128\128"
+    for _, text in ipairs { "\128", "\192\128", "\226\130", "\226(\161", surrogate, too_high, too_long } do
       assert.equal("TP_BAD_VALUE", select(2, pool:run(PYTHON, long .. text)).code)
     end
   end)
 
   it("shares a value until it is closed, and says what is wrong", function()
-    local pool <close> = polypool.new { core_workers = 1 }
-    local other <close> = polypool.new { core_workers = 1 }
+    local pool = new_pool { core_workers = 1 }
+    local other = new_pool { core_workers = 1 }
     local shared = assert(pool:share { n = 1, bytes = polypool.bytes "hello", empty = polypool.bytes "" })
     local bytes = shared.value.bytes
     local expected = { n = 1, bytes = polypool.bytes "hello", empty = polypool.bytes "" }
     assert.same({ expected, expected }, pool:run(LUA, { shared, shared }))
-    assert.same({ 5, "ell", "lo", "" }, { #bytes, bytes:sub(2, -2), bytes:sub(-2, 99), bytes:sub(9) })
+    assert.same({ 5, "ell", "lo", "" }, { bytes:len(), bytes:sub(2, -2), bytes:sub(-2, 99), bytes:sub(9) })
     assert.error_matches(function() bytes:write(1, "j") end, "not writable")
     assert.matches("another pool", select(2, other:run(LUA, shared)).message)
     assert.matches("^value%[1%]: a shared value", select(2, pool:share { shared }).message)
@@ -293,7 +251,7 @@ describe("polypool", function()
     collectgarbage()
     assert.equal("hello", bytes.data)
 
-    local writable <close> = pool:share(polypool.bytes "abc", { writable = true })
+    local writable = pool:share(polypool.bytes "abc", { writable = true })
     assert.error_matches(function() writable.value:write(3, "xy") end, "range")
     assert.error_matches(function() writable.value:write(0, "x") end, "range")
     writable.value:write(2, "xy")

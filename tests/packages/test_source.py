@@ -9,8 +9,8 @@ from packages.user import VERSION
 pytestmark = pytest.mark.timeout(1800)
 
 
-def luarocks_make(user):
-    return "luarocks", "--lua-version", "5.4", "--tree", user.home / "rocks", "make"
+def luarocks_make(user, version="5.4"):
+    return "luarocks", "--lua-version", version, "--tree", user.home / "rocks", "make"
 
 
 def test_npm_from_git(user, clone):
@@ -36,11 +36,13 @@ def test_pip_from_sdist(user, dist):
     user.check_command(bundles_libuv=False)
 
 
-def test_luarocks_make(user, clone):
-    user.run(*luarocks_make(user), cwd=clone)
+@pytest.mark.parametrize(("version", "hosts"), [("5.4", ["lua5.4"]), ("5.1", ["lua5.1", "luajit"])])
+def test_luarocks_make(user, clone, version, hosts):
+    user.run(*luarocks_make(user, version), cwd=clone)
     shutil.rmtree(clone)
-    user.use_rocks(user.home / "rocks")
-    user.check_host("lua5.4", "host.lua")
+    user.use_rocks(user.home / "rocks", version)
+    for host in hosts:
+        user.check_host(host, "host.lua")
     user.check_command(bundles_libuv=False)
 
 
@@ -68,7 +70,7 @@ def test_every_missing_tool_is_named_at_once(user, clone):
 
 
 def test_required_language_stops_the_build_and_another_only_warns(user, clone):
-    (user.home / "lua.h").write_text("#define LUA_VERSION_NUM 501\n")
+    (user.home / "lua.h").write_text("#define LUA_VERSION_NUM 500\n")
     configure = ("cmake", "-S", clone, "-B", clone / "build", f"-DLUA_INCDIR={user.home}")
     done = user.attempt(*configure)
     assert done.returncode == 0

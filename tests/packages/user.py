@@ -50,11 +50,11 @@ class User:
         }
 
     def keep_only(self, *programs):
-        """Leaves the three interpreters and these on PATH. So there is no compiler."""
+        """Leaves the interpreters and these on PATH. So there is no compiler."""
         folder = self.home / "programs"
         folder.mkdir()
         (folder / "python3").symlink_to(os.path.realpath(sys.executable))
-        for name in ("node", "lua5.4", *programs):
+        for name in ("node", "lua5.4", "luajit", *programs):
             (folder / name).symlink_to(shutil.which(name, path=self.environment["PATH"]))
         self.environment["PATH"] = str(folder)
 
@@ -87,9 +87,10 @@ class User:
         self.run("python3", "-m", "venv", self.home / "venv")
         self.add_to_path(self.home / "venv/bin")
 
-    def use_rocks(self, tree):
-        self.environment["LUA_PATH"] = f"{tree}/share/lua/5.4/?.lua;{tree}/share/lua/5.4/?/init.lua"
-        self.environment["LUA_CPATH"] = f"{tree}/lib/lua/5.4/?.so"
+    def use_rocks(self, tree, version="5.4"):
+        sources = f"{tree}/share/lua/{version}"
+        self.environment["LUA_PATH"] = f"{sources}/?.lua;{sources}/?/init.lua"
+        self.environment["LUA_CPATH"] = f"{tree}/lib/lua/{version}/?.so"
         self.add_to_path(tree / "bin")
 
     def check_host(self, *command):
@@ -99,6 +100,7 @@ class User:
         assert VERSION in self.run("polypool", "--version")
         for language in LANGUAGES:
             assert self.run("polypool", "run", f"double.{language}", "21") == "42\n"
+        assert self.run("polypool", "run", "--language", "luajit", "double.lua", "21") == "42\n"
 
         loaded = json.loads(self.run("polypool", "run", "double.py", "--name", "libraries"))
         own = sorted(Path(path).name for path in loaded if Path(path).is_relative_to(self.home))

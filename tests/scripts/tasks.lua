@@ -6,8 +6,10 @@ local calls, kept = 0, {}
 local set_up_with
 
 local function read(path)
-  local file <close> = assert(io.open(path))
-  return file:read "a"
+  local file = assert(io.open(path))
+  local text = file:read "*a"
+  file:close()
+  return text
 end
 
 local function quoted(text) return "'" .. text:gsub("'", [['\'']]) .. "'" end
@@ -18,15 +20,18 @@ function tasks.__setup__(data)
 end
 
 function tasks.__teardown__()
-  if set_up_with and set_up_with.farewell then io.open(set_up_with.farewell, "a"):write("lua\n"):close() end
+  if not (set_up_with and set_up_with.farewell) then return end
+  local file = io.open(set_up_with.farewell, "a")
+  file:write "lua\n"
+  file:close()
 end
 
 function tasks.setup_data() return set_up_with end
 function tasks.main(arg) return arg end
 function tasks.add(arg) return arg.a + arg.b end
-function tasks.pid() return math.tointeger(read("/proc/self/stat"):match "%d+") end
+function tasks.pid() return tonumber(read("/proc/self/stat"):match "%d+") end
 function tasks.env(name) return os.getenv(name) end
-function tasks.cwd() return io.popen("pwd -P"):read "l" end
+function tasks.cwd() return io.popen("pwd -P"):read "*l" end
 function tasks.subprocess(gate) os.execute("cat " .. quoted(gate)) end
 function tasks.fail(message) error { type = "RangeError", message = message, detail = 7 } end
 function tasks.picky(n) return n == 3 and tasks.fail "not three" or n * 2 end
@@ -65,7 +70,7 @@ function tasks.chatter(lines)
     print(("x"):rep(99))
   end
   io.stderr:write "no newline"
-  return io.read "a"
+  return io.read "*a"
 end
 
 function tasks.report(steps)
@@ -85,7 +90,7 @@ end
 
 function tasks.hoard(megabytes)
   for _ = 1, megabytes do
-    kept[#kept + 1] = ("x"):rep(1 << 20)
+    kept[#kept + 1] = ("x"):rep(2 ^ 20)
   end
   return tasks.pid()
 end

@@ -38,7 +38,8 @@ Pushed add_items(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int
   const int item = lua_gettop(L) + 1;
   tp_status status = TP_OK;
   for (int64_t added = 0; added < most && status == TP_OK; ++added) {
-    if (lua_rawgeti(L, sequence, read + 1) == LUA_TNIL) break;
+    lua_pushinteger(L, read + 1);
+    if (raw_get(L, sequence) == LUA_TNIL) break;
     status = add_item(L, map, draft, format, limit, item);
     ++read;
     lua_pop(L, 1);

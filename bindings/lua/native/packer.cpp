@@ -26,13 +26,17 @@ bool is_utf8(std::string_view text) {
 
 }  // namespace
 
+bool is_text(const void* data, uint64_t size) {
+  return is_utf8({static_cast<const char*>(data), size});
+}
+
 void Packer::pack(int index) {
   switch (lua_type(L, index)) {
     case LUA_TNIL: out_.pack_nil(); break;
     case LUA_TBOOLEAN: out_.pack(lua_toboolean(L, index) != 0); break;
     case LUA_TNUMBER:
-      if (lua_isinteger(L, index)) {
-        out_.pack_int64(lua_tointeger(L, index));
+      if (const auto integer = integer_at(L, index)) {
+        out_.pack_int64(*integer);
       } else {
         out_.pack_real(lua_tonumber(L, index));
       }
@@ -65,7 +69,7 @@ std::string Packer::joined() const {
 
 int Packer::push_field(int table, const char* name, int expected) {
   lua_pushstring(L, name);
-  if (lua_rawget(L, table) != expected)
+  if (raw_get(L, table) != expected)
     throw Unfit{std::string("its field ") + name + " has the wrong type"};
   return lua_gettop(L);
 }
@@ -118,11 +122,11 @@ void Packer::pack_share(int table) {
 
 void Packer::pack_parts(int table, Mark mark) {
   lua_Integer count = 0;
-  lua_Integer highest = 0;
+  int64_t highest = 0;
   lua_pushnil(L);
   while (lua_next(L, table)) {
-    const lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
-    highest = std::max(highest, key > 0 ? key : LUA_MAXINTEGER);
+    const int64_t key = integer_at(L, -2).value_or(0);
+    highest = std::max(highest, key > 0 ? key : INT64_MAX);
     ++count;
     lua_pop(L, 1);
   }
@@ -139,7 +143,7 @@ void Packer::pack_parts(int table, Mark mark) {
 void Packer::pack_array(int table, lua_Integer count) {
   out_.pack_array(count);
   const int item = lua_gettop(L) + 1;
-  for (lua_Integer index = 1; index <= count; ++index) {
+  for (int index = 1; index <= count; ++index) {
     lua_rawgeti(L, table, index);
     try {
       pack(item);

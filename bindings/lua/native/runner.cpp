@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "values.hpp"
 
 namespace polypool::lua {
@@ -32,7 +34,7 @@ tp_status make_call(lua_State* L, tp_draft* draft, const Step& step, std::string
     return TP_OK;
   });
   if (unpacked != TP_OK) return refused(L, error);
-  if (lua_pcall(L, 1, 2, handler) != LUA_OK) return TP_SCRIPT_ERROR;
+  if (lua_pcall(L, 1, 2, handler) != 0) return TP_SCRIPT_ERROR;
   const bool returned_an_error = lua_isnil(L, result) && !lua_isnil(L, result + 1);
   if (returned_an_error) return TP_SCRIPT_ERROR;
   answer(L, referents.worker, draft, &step, TP_EVENT_RESULT, result, &error);
@@ -56,12 +58,19 @@ tp_status answer(lua_State* L, tp_worker* worker, tp_draft* draft, const Step* s
   return status;
 }
 
+Pushed real_path(lua_State* L, const char* path) {
+  std::error_code failure;
+  const std::filesystem::path real = std::filesystem::canonical(path, failure);
+  lua_pushstring(L, failure ? path : real.c_str());
+  return 1;
+}
+
 Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, Slot functions,
                  Slot shares, Slot handler) {
   const Referents referents{.worker = worker, .shares = shares};
   const int top = lua_gettop(L);
   for (;;) {
-    const bool has_grown = lua_gc(L, LUA_GCCOUNT) > step->settled_kib + kLargeGrowthKib;
+    const bool has_grown = lua_gc(L, LUA_GCCOUNT, 0) > step->settled_kib + kLargeGrowthKib;
     const void* data = nullptr;
     uint64_t size = 0;
     const int32_t kind = tp_worker_step(worker, has_grown ? kIdleMs : -1, &step->job, &step->entry,
@@ -76,7 +85,8 @@ Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, S
     if (status != TP_OK) {
       lua_pushinteger(L, TP_STEP_CALL);
       lua_pushinteger(L, status);
-      lua_rotate(L, -3, -1);
+      lua_pushvalue(L, -3);
+      lua_remove(L, -4);
       return 3;
     }
     lua_settop(L, top);

@@ -11,7 +11,7 @@ constexpr const char* kShareName = "polypool.share.core";
 constexpr const char* kViewName = "polypool.view";
 constexpr const char* kRegionName = "polypool.region";
 
-// Its user value is the view that it lies in.
+// It keeps alive the view that it lies in.
 struct Region {
   std::span<char> bytes;
   bool is_writable;
@@ -20,7 +20,7 @@ struct Region {
 // Pushes a userdata that owns what is then stored in it.
 template <typename Handle, void (*Free)(Handle*)>
 Handle*& push_owner(lua_State* L, const char* name) {
-  auto** handle = static_cast<Handle**>(lua_newuserdatauv(L, sizeof(Handle*), 0));
+  auto** handle = static_cast<Handle**>(lua_newuserdata(L, sizeof(Handle*)));
   *handle = nullptr;
   if (luaL_newmetatable(L, name)) {
     lua_pushcfunction(L, [](lua_State* state) {
@@ -35,7 +35,7 @@ Handle*& push_owner(lua_State* L, const char* name) {
 
 // The collector sees only a few bytes of such an owner, and would let any number of them pile up.
 void report_to_collector(lua_State* L, uint64_t size) {
-  if (size >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1)
+  if (size >= 1024 && !collector_is_stopped(L))
     lua_gc(L, LUA_GCSTEP, static_cast<int>(std::min<uint64_t>(size >> 10, INT32_MAX)));
 }
 
@@ -64,13 +64,14 @@ char* checked_range(lua_State* L, Slot region, uint64_t offset, uint64_t size) {
 }  // namespace
 
 tp_share* share_at(lua_State* L, int core) {
-  auto* const* share = static_cast<tp_share**>(luaL_testudata(L, core, kShareName));
+  auto* const* share = static_cast<tp_share**>(userdata_at(L, core, kShareName));
   return share ? *share : nullptr;
 }
 
 void push_shared_value(lua_State* L, uint64_t id, const Referents& referents) {
   const auto key = static_cast<lua_Integer>(id);
-  if (lua_rawgeti(L, referents.shares, key) != LUA_TNIL) return;
+  lua_pushinteger(L, key);
+  if (raw_get(L, referents.shares) != LUA_TNIL) return;
   lua_pop(L, 1);
   tp_share* share = nullptr;
   call(tp_worker_share, referents.worker, id, &share);
@@ -80,8 +81,9 @@ void push_shared_value(lua_State* L, uint64_t id, const Referents& referents) {
     lua_pop(L, 1);
     lua_pushlightuserdata(L, nullptr);
   }
-  lua_pushvalue(L, -1);
-  lua_rawseti(L, referents.shares, key);
+  lua_pushinteger(L, key);
+  lua_pushvalue(L, -2);
+  lua_rawset(L, referents.shares);
 }
 
 void push_region(lua_State* L, uint64_t offset, uint64_t size, const Referents& referents) {
@@ -98,16 +100,14 @@ void push_region(lua_State* L, uint64_t offset, uint64_t size, const Referents& 
   if (is_first) report_to_collector(L, mapped);
 
   const std::span bytes(static_cast<char*>(memory) + offset, size);
-  new (lua_newuserdatauv(L, sizeof(Region), 1))
-      Region{bytes, tp_share_writable(referents.share) != 0};
+  new (lua_newuserdata(L, sizeof(Region))) Region{bytes, tp_share_writable(referents.share) != 0};
   luaL_newmetatable(L, kRegionName);
   lua_setmetatable(L, -2);
-  lua_pushvalue(L, referents.view);
-  lua_setiuservalue(L, -2, 1);
+  keep_alive(L, referents.view);
 }
 
 std::optional<std::string_view> region_at(lua_State* L, int index) {
-  const auto* region = static_cast<Region*>(luaL_testudata(L, index, kRegionName));
+  const auto* region = static_cast<Region*>(userdata_at(L, index, kRegionName));
   if (!region) return std::nullopt;
   return std::string_view(region->bytes.data(), region->bytes.size());
 }

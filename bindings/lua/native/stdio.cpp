@@ -11,14 +11,15 @@ void print_blocking(lua_State* L, Slot file, int32_t descriptor) {
     tp_worker_print(*static_cast<int*>(cookie), data, size);
     return static_cast<ssize_t>(size);
   };
-  auto* stream = static_cast<luaL_Stream*>(luaL_checkudata(L, file, LUA_FILEHANDLE));
+  // In every Lua, a file's userdata starts with its stream.
+  FILE*& stream = *static_cast<FILE**>(luaL_checkudata(L, file, LUA_FILEHANDLE));
   const bool is_stdout = descriptor == 1;
   FILE* waiting =
       fopencookie(&descriptors[is_stdout ? 1 : 2], "w", {nullptr, write, nullptr, nullptr});
   if (!waiting) luaL_error(L, "not enough memory");
   setvbuf(waiting, nullptr, is_stdout ? _IOLBF : _IONBF, BUFSIZ);
-  fflush(stream->f);
-  stream->f = waiting;
+  fflush(stream);
+  stream = waiting;
   if (is_stdout) {
     stdout = waiting;
   } else {

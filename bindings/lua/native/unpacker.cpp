@@ -22,9 +22,11 @@ class Unpacker {
       case type::NIL: lua_pushlightuserdata(L, nullptr); break;
       case type::BOOLEAN: lua_pushboolean(L, value.via.boolean); break;
       case type::POSITIVE_INTEGER:
-        if (value.via.i64 < 0) throw Unfit{"the integer is too large for Lua"};
-        [[fallthrough]];
-      case type::NEGATIVE_INTEGER: lua_pushinteger(L, value.via.i64); break;
+        push_integer(value.via.i64, value.via.u64 <= kLargestInteger);
+        break;
+      case type::NEGATIVE_INTEGER:
+        push_integer(value.via.i64, value.via.i64 >= kSmallestInteger);
+        break;
       case type::FLOAT32:
       case type::FLOAT64: lua_pushnumber(L, value.via.f64); break;
       case type::STR: lua_pushlstring(L, value.via.str.ptr, value.via.str.size); break;
@@ -36,6 +38,15 @@ class Unpacker {
   }
 
  private:
+  void push_integer(int64_t integer, bool fits) {
+    if (!fits) {
+      throw Unfit{kHasIntegers
+                      ? "the integer is too large for Lua"
+                      : "the integer is too large for this Lua, whose numbers end at 2^53"};
+    }
+    lua_pushinteger(L, integer);
+  }
+
   void push_bytes(const msgpack::object_bin& bytes) {
     lua_createtable(L, 0, 1);
     lua_pushlstring(L, bytes.ptr, bytes.size);
@@ -46,7 +57,7 @@ class Unpacker {
   void push_array(const msgpack::object& array) {
     make_room(L);
     lua_createtable(L, static_cast<int>(array.via.array.size), 0);
-    lua_Integer index = 1;
+    int index = 1;
     try {
       for (const auto& item : codec::items(array)) {
         push(item);
@@ -95,8 +106,10 @@ class Unpacker {
       push_region(L, little_endian_at(data), little_endian_at(data + 8), referents_);
       lua_setfield(L, -2, "region");
       set_mark(L, kBytes);
-    } else {
+    } else if (extension.type() == kTypedArrayType || extension.type() == kRegionType) {
       throw Unfit{"a typed array cannot cross into Lua"};
+    } else {
+      throw Unfit{"MessagePack extension " + std::to_string(extension.type()) + " is unknown"};
     }
   }
 

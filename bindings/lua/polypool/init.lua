@@ -5,6 +5,7 @@ local errors = require "polypool.values.errors"
 local options_json = require("polypool.client.options").json
 local Pool = require "polypool.client.pool"
 local values = require "polypool.values.marks"
+local versions = require "polypool.versions"
 
 local polypool = {
   null = values.null,
@@ -15,18 +16,20 @@ local polypool = {
 }
 
 --- The standalone interpreter is the lowest entry of `arg`. A program that embeds Lua is not one.
-local function interpreter()
+local function own_interpreter()
   local args, index = rawget(_G, "arg"), 0
   if type(args) ~= "table" then return nil end
   while args[index - 1] do
     index = index - 1
   end
   local program = args[index]
-  if type(program) == "string" and ("/" .. program):match "/lua[%d.-]*$" then return program end
+  if type(program) ~= "string" then return nil end
+  local name = program:match "[^/]*$"
+  if name:find "^lua[%d.-]*$" or name:find "^luajit" then return program end
   return nil
 end
 
-c.tp_register_host("lua", interpreter())
+c.tp_register_host("lua", own_interpreter() or versions.command())
 
 local global_pool
 

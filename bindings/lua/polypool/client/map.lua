@@ -1,8 +1,9 @@
 -- A map, for a `for` loop. The library batches, orders and bounds it; this feeds it and reads it.
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
+local Loop = require "polypool.client.loop"
 
-local OWN_OPTIONS = { on_progress = true, on_done = true, ordered = true, settle = true, window = true }
+local OWN_OPTIONS = { on_progress = true, on_done = true, await = true, ordered = true, settle = true, window = true }
 -- A slow input is read for this long at a time, so that it holds back no result.
 local READING_MS = 1
 
@@ -23,7 +24,7 @@ Map.__index = Map
 
 local function window_of(options)
   if not options.window then return 0 end
-  return math.ceil(math.min(math.max(options.window, 1), 1 << 31))
+  return math.ceil(math.min(math.max(options.window, 1), 2 ^ 31))
 end
 
 function Map:open(path)
@@ -31,8 +32,8 @@ function Map:open(path)
   local script, err = queue:prepare(path, options, OWN_OPTIONS)
   if not script then return err end
   local flags = 0
-  if options.ordered == false then flags = flags | c.TP_MAP_UNORDERED end
-  if options.settle then flags = flags | c.TP_MAP_SETTLE end
+  if options.ordered == false then flags = flags + c.TP_MAP_UNORDERED end
+  if options.settle then flags = flags + c.TP_MAP_SETTLE end
   local tag = queue.last_map_tag + 1
   local _, handle, failure = c.tp_map_create(queue.handle, script.handle, tag, queue.draft, flags, self.window, 0)
   if failure then
@@ -52,6 +53,7 @@ function Map:release(err)
   c.tp_map_free(self.handle, c.TP_CANCEL_ANY)
   self.queue.maps[self.tag] = nil
   self.handle, self.err = nil, err
+  self.queue.agenda:notify(self)
 end
 
 function Map:next_input()
@@ -122,21 +124,32 @@ function Map:receive(event, value, err, index)
     if on_progress and not err then on_progress(value) end
     return
   end
+  -- Even a list of no results may mean that there is room for more input.
+  self.has_news = true
+  self.queue.agenda:notify(self)
   local outcomes = self:read_outcomes(event, value, err, index)
   if outcomes.count == 0 then return end
   table.insert(self.arrived, outcomes)
   if not on_done then return end
   for item = 1, outcomes.count do
-    on_done(outcomes.values[item], outcomes.errors and outcomes.errors[item])
+    self.queue.agenda:add(on_done, outcomes.values[item], outcomes.errors and outcomes.errors[item])
   end
 end
+
+local function has_news(map) return map.has_news or not map.handle end
 
 --- Waits for more outcomes. Nil at the end.
 ---@param given integer in all
 ---@return polypool.Outcomes?
 function Map:next_outcomes(given)
   while self.handle and not self.arrived[1] do
-    self.queue:step(self:feed(0) and 0 or self.queue.SLICE_MS)
+    self.has_news = false
+    local added, await = self:feed(0), self.options.await
+    if not await then
+      self.queue:step(added and 0 or self.queue.SLICE_MS)
+    elseif not added then
+      self.queue:wait_for(self, has_news, await)
+    end
   end
   if self.arrived[1] then return table.remove(self.arrived, 1) end
   -- What ended the map is the outcome of the next item, if there is one.
@@ -164,7 +177,7 @@ end
 return function(queue, path, input, options)
   local map = new(queue, path, input, options or {})
   -- A small window is refilled before it is empty, so that workers go on beside a slow loop.
-  local stride = map.window > 0 and (map.window + 3) // 4 or math.maxinteger // 2
+  local stride = map.window > 0 and math.ceil(map.window / 4) or math.huge
   local values, failures, position
   local item, count, pause_at = 0, 0, 0
   local given, counted_to = 0, 0
@@ -173,9 +186,9 @@ return function(queue, path, input, options)
     map:release()
     map.arrived, map.err = {}, nil
     item, count, pause_at, counted_to = 0, 0, 0, 0
+    if not queue.agenda:is_empty() then queue:wake() end
   end
-  -- The loop closes this when it is left. An iterator that is only dropped lets it be collected.
-  local guard = setmetatable({ stop = stop }, { __close = stop, __gc = stop })
+  local guard = Loop.guard(stop)
 
   local function resume()
     given = given + item - counted_to
@@ -199,5 +212,5 @@ return function(queue, path, input, options)
     if err and not map.options.settle then guard.stop() end
     return index, value, err
   end
-  return next_result, nil, nil, guard
+  return Loop.of(next_result, guard.stop)
 end

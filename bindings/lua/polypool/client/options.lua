@@ -2,18 +2,20 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 local null = require("polypool.values.marks").null
+local versions = require "polypool.versions"
 
 local options = {}
 
 local NOT_GIVEN = 0 / 0
+local LARGEST_OPTIONS = 2 ^ 52
 
 local function as_key(value)
   if type(value) == "string" then return value end
-  if math.type(value) == "integer" then return tostring(value) end
+  if versions.is_integer(value) then return ("%d"):format(value) end
 end
 
 local function as_count(value)
-  if math.type(value) == "integer" then return value end
+  if versions.is_integer(value) then return value end
 end
 
 local function as_duration(value)
@@ -42,11 +44,21 @@ function options.json(given)
     plain[key] = value
     if value == math.huge then plain[key] = null end
   end
-  local bytes, why = c.encode(plain, false, math.maxinteger)
+  local bytes, why = c.encode(plain, false, LARGEST_OPTIONS)
   if not bytes then return nil, errors.new(c.TP_INVALID, "options" .. why) end
   local _, json, failure = c.tp_value_json(bytes, "options")
   if failure then return nil, errors.new(c.TP_INVALID, errors.take(failure).message) end
   return json
+end
+
+--- Checks the options that the library never sees.
+---@param given table
+---@return polypool.Error?
+function options.check_own(given)
+  local await = given.await
+  if await and await ~= true and type(await) ~= "function" then
+    return errors.new(c.TP_INVALID, '"await" must be true, false or a function')
+  end
 end
 
 --- Parts a task's options into its script's and its terms. Each is nil if there are none.

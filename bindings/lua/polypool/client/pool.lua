@@ -4,11 +4,20 @@ local map = require "polypool.client.map"
 local Queue = require "polypool.client.queue"
 local share = require "polypool.client.share"
 local stream = require "polypool.client.stream"
+local versions = require "polypool.versions"
 
 ---@class polypool.Pool
 ---@field queue polypool.Queue
 local Pool = { __name = "polypool.pool" }
 Pool.__index = Pool
+
+local function destroy(queue)
+  local handle, descriptor = queue.pool, queue.descriptor
+  if not handle then return end
+  queue:free()
+  c.tp_destroy(handle)
+  if descriptor then c.close(descriptor) end
+end
 
 --- Takes the outputs of tp_create or tp_global.
 ---@return polypool.Pool?, polypool.Error?
@@ -19,13 +28,12 @@ function Pool.adopt(_, handle, failure)
     c.tp_destroy(handle)
     return nil, err
   end
-  local pool = setmetatable({ queue = queue }, Pool)
   -- Tasks refer to the queue, so a pool is not destroyed while one of them can be waited for.
-  queue.owner = pool
+  queue.finalizer = versions.on_collect(function() destroy(queue) end)
   local warning = c.tp_warning(handle)
   -- Not warn(), which is silent unless a program turns it on.
   if warning then io.stderr:write("polypool: warning: ", warning, "\n") end
-  return pool
+  return setmetatable({ queue = queue }, Pool)
 end
 
 ---@param script string
@@ -38,7 +46,11 @@ function Pool:submit(script, arg, options) return self.queue:submit(script, arg,
 ---@param arg any
 ---@param options table?
 ---@return any, polypool.Error?
-function Pool:run(script, arg, options) return self.queue:submit(script, arg, options):wait() end
+function Pool:run(script, arg, options)
+  local task = self.queue:submit(script, arg, options)
+  if task.options and task.options.await then return task:await() end
+  return task:wait()
+end
 
 --- For `for index, value, err in ...`.
 ---@param script string
@@ -84,13 +96,23 @@ function Pool:descriptor()
     local _, descriptor, failure = c.tp_queue_descriptor(queue.handle)
     if failure then return nil, (errors.take(failure)) end
     queue.descriptor = descriptor
+    if not queue.agenda:is_empty() then queue:wake() end
   end
   return queue.descriptor
 end
 
---- Ends the tasks whose results have come, and calls their callbacks. It never blocks.
+--- Ends the tasks whose results have come, calls their callbacks, and resumes the coroutines that
+--- await them. It never blocks.
 ---@return integer events
-function Pool:step() return self.queue:step(0) end
+function Pool:step()
+  local queue = self.queue
+  if not queue.descriptor then return queue:step(0) end
+  local ok, outcome = pcall(queue.step, queue, 0)
+  if ok then return outcome end
+  -- What came after the callback that threw must not wait for another event.
+  queue:wake()
+  error(outcome, 0)
+end
 
 --- Waits until the workers of `pre_create` and `preload` have started and loaded their scripts.
 ---@return true?, polypool.Error?
@@ -116,26 +138,22 @@ end
 function Pool:close(timeout_ms)
   local queue = self.queue
   if not queue.pool then return true end
-  local drain_ms = timeout_ms and math.tointeger(math.ceil(timeout_ms))
+  local drain_ms = timeout_ms and versions.to_integer(math.ceil(timeout_ms))
   local _, failure = c.tp_close(queue.pool, drain_ms or -1)
   if failure then return nil, (errors.take(failure)) end
+  local has_loops = queue.streams[1] or next(queue.maps)
+  -- Those that were left are not to be waited for.
+  if has_loops and not versions.closes_loops then collectgarbage() end
   repeat
     local status = c.tp_join(queue.pool, Queue.SLICE_MS)
     repeat until queue:step(0) == 0
   until status ~= c.TP_PENDING
-  self:__gc()
+  destroy(queue)
+  queue.agenda:run()
   return true
 end
 
 --- After an error, such as Ctrl-C, nobody is left to want the results.
 function Pool:__close(err) self:close(err and 0) end
-
-function Pool:__gc()
-  local handle, descriptor = self.queue.pool, self.queue.descriptor
-  if not handle then return end
-  self.queue:free()
-  c.tp_destroy(handle)
-  if descriptor then c.close(descriptor) end
-end
 
 return Pool

@@ -1,4 +1,5 @@
 -- A pool's queue: tasks and maps go in, and their events come out to them.
+local Agenda = require "polypool.client.agenda"
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 local options = require "polypool.client.options"
@@ -10,8 +11,10 @@ local setmetatable = setmetatable
 
 -- Between waits of this length, Lua can act on Ctrl-C.
 local SLICE_MS = 50
-local LARGE_BATCH_BYTES = 1 << 20
-local OWN_OPTIONS = { on_progress = true, on_done = true }
+local LARGE_BATCH_BYTES = 2 ^ 20
+local OWN_OPTIONS = { on_progress = true, on_done = true, await = true }
+-- No task or map has this tag.
+local WAKE_TAG = 0
 
 ---@class polypool.Queue
 ---@field pool userdata? nil once it is closed
@@ -23,7 +26,7 @@ Queue.__index = Queue
 ---@param pool userdata
 ---@return polypool.Queue?, polypool.Error?
 function Queue.new(pool)
-  local queue = setmetatable({ pool = pool }, Queue)
+  local queue = setmetatable({ pool = pool, agenda = Agenda.new(), streams = {}, streams_kept = 0 }, Queue)
   local err = queue:open()
   if err then return nil, err end
   return queue
@@ -45,7 +48,7 @@ function Queue:open()
   self.count, self.next = 0, 0
   self.tasks, self.free_tag = {}, 1
   -- A map may be freed with events of it still in the batch, so its tag is never used again.
-  self.maps, self.last_map_tag = {}, 1 << 40
+  self.maps, self.last_map_tag = {}, math.floor(2 ^ 40)
 end
 
 function Queue:free()
@@ -68,7 +71,8 @@ function Queue:find_script(path, script_options)
   if not json then return nil, err end
   local _, handle, failure = c.tp_script_find(self.pool, path, json, nil)
   if failure then return nil, (errors.take(failure)) end
-  local is_lua = c.tp_script_language(handle) == "lua"
+  local language = c.tp_script_language(handle)
+  local is_lua = language == "lua" or language == "luajit"
   local script = { handle = handle, format = is_lua and c.TP_FORMAT_NATIVE or c.TP_FORMAT_MSGPACK }
   -- A call without options then costs one look-up.
   if not script_options then self.plain_scripts[path] = script end
@@ -82,9 +86,15 @@ end
 ---@return { handle: userdata, format: integer }?, polypool.Error?
 function Queue:prepare(path, given, own)
   if not self.handle then return nil, errors.closed() end
-  if type(path) ~= "string" or path:find "\0" then return nil, errors.new(c.TP_INVALID, "a script must be a path") end
+  if type(path) ~= "string" or path:find("\0", 1, true) then
+    return nil, errors.new(c.TP_INVALID, "a script must be a path")
+  end
   local script_options, terms = given, nil
-  if type(given) == "table" then script_options, terms = options.split(given, own) end
+  if type(given) == "table" then
+    local wrong = options.check_own(given)
+    if wrong then return nil, wrong end
+    script_options, terms = options.split(given, own)
+  end
   local script, err = script_options == nil and self.plain_scripts[path], nil
   if not script then script, err = self:find_script(path, script_options) end
   if script and terms then err = options.set_terms(self.draft, terms) end
@@ -100,21 +110,45 @@ function Queue:run_here(tag)
   local _, handle, failure = c.tp_queue_errand(self.handle, tag)
   -- It was cancelled meanwhile.
   if failure then return c.tp_error_free(failure) end
-  local _ <close> = setmetatable({}, { __close = function() c.tp_errand_free(handle) end })
-  self.scripts_here = self.scripts_here or Scripts.new(Worker.data(handle))
-  Worker.run_errand(handle, self.scripts_here)
+  local ok, thrown = pcall(function()
+    self.scripts_here = self.scripts_here or Scripts.new(Worker.data(handle))
+    Worker.run_errand(handle, self.scripts_here)
+  end)
+  c.tp_errand_free(handle)
+  if not ok then error(thrown, 0) end
+end
+
+--- Makes the descriptor readable, for work that no event stands for. A pool is nearly always
+--- either ready or not full, and so answers one of these at once.
+function Queue:wake()
+  if not (self.descriptor and self.handle) or self.is_woken then return end
+  self.is_woken = true
+  for _, milestone in ipairs { c.TP_WATCH_READY, c.TP_WATCH_ROOM } do
+    local _, failure = c.tp_queue_watch(self.handle, milestone, WAKE_TAG)
+    if failure then c.tp_error_free(failure) end
+  end
+end
+
+--- Ends a task that the library never got.
+---@param task polypool.Task
+---@param err polypool.Error
+---@return polypool.Task
+function Queue:refuse(task, err)
+  task:finish(nil, err)
+  if not self.agenda:is_empty() then self:wake() end
+  return task
 end
 
 --- Does what a post's status asks of its caller.
 ---@param status integer
----@param tag integer
-function Queue:follow_up(status, tag)
+---@param task polypool.Task
+function Queue:follow_up(status, task)
   if status == c.TP_CALLER_RUNS then
-    self:run_here(tag)
-    self:step(0)
+    self:run_here(task.tag)
+    self:dispatch(0)
   end
-  -- An event loop must not be blocked.
-  while status == c.TP_PENDING and not self.descriptor do
+  local must_not_block = self.descriptor or task.options and task.options.await
+  while status == c.TP_PENDING and not must_not_block do
     status = c.tp_queue_wait_room(self.handle, SLICE_MS)
   end
 end
@@ -130,7 +164,7 @@ function Queue:submit(path, arg, given)
     local err
     if type(given) == "table" then task.options = given end
     script, err = self:prepare(path, given, OWN_OPTIONS)
-    if not script then return task:finish(nil, err) end
+    if not script then return self:refuse(task, err) end
   end
 
   local tag = self.free_tag
@@ -138,13 +172,13 @@ function Queue:submit(path, arg, given)
   if failure then
     local err, kind = errors.take(failure)
     if self:recovers_from(kind) then return self:submit(path, arg, given) end
-    return task:finish(nil, err)
+    return self:refuse(task, err)
   end
   -- Tags are reused, so `tasks` stays an array.
   task.tag = tag
   self.free_tag = self.tasks[tag] or tag + 1
   self.tasks[tag] = task
-  if status ~= OK then self:follow_up(status, tag) end
+  if status ~= OK then self:follow_up(status, task) end
   return task
 end
 
@@ -152,8 +186,9 @@ end
 --- of the batch then goes out with the next step.
 ---@param timeout_ms integer
 ---@return integer events
-function Queue:step(timeout_ms)
+function Queue:dispatch(timeout_ms)
   if self.next >= self.count then
+    self.is_woken = false
     self.count = c.tp_queue_drain(self.handle, timeout_ms)
     self.next = 0
   end
@@ -178,7 +213,17 @@ function Queue:step(timeout_ms)
     end
   end
   -- The batch keeps its memory until the next drain, which might be long in coming.
-  if bytes > LARGE_BATCH_BYTES then return events + self:step(0) end
+  if bytes > LARGE_BATCH_BYTES then return events + self:dispatch(0) end
+  return events
+end
+
+--- As `dispatch`, and then runs the agenda.
+---@param timeout_ms integer
+---@return integer events
+function Queue:step(timeout_ms)
+  local agenda = self.agenda
+  local events = self:dispatch(agenda.first > agenda.last and timeout_ms or 0)
+  if agenda.first <= agenda.last then agenda:run() end
   return events
 end
 
@@ -195,6 +240,24 @@ function Queue:wait_until(condition, timeout_ms, ...)
     if left == 0 then break end
   end
   return found or nil
+end
+
+--- Waits until `condition(subject)` holds, in the way that the option `await` says.
+---@param subject polypool.Task | polypool.Map
+---@param condition function
+---@param await (boolean | function)?
+function Queue:wait_for(subject, condition, await)
+  if not await then return self:wait_until(condition, nil, subject) end
+  local thread, is_main = coroutine.running()
+  if await == true and (is_main or not thread) then error("await works only inside a coroutine", 0) end
+  while not condition(subject) do
+    if await == true then
+      Agenda.yield_for(subject)
+    else
+      await()
+      self:step(0)
+    end
+  end
 end
 
 return Queue

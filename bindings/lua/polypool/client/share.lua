@@ -20,7 +20,7 @@ function Share.__index(share, key)
   if key ~= "value" then return Share[key] end
   if share.is_closed then error(errors.new(c.TP_INVALID, "the shared value is closed"), 2) end
   local value, failure = c.read_share(share.core)
-  if failure then error(errors.take(failure), 2) end
+  if failure then error((errors.take(failure)), 2) end
   share.value = value
   return value
 end
@@ -28,7 +28,7 @@ end
 local function check(options)
   if type(options) ~= "table" then return "options must be a table" end
   for key, value in pairs(options) do
-    if key ~= "writable" then return ('unknown option "%s"; share takes only "writable"'):format(key) end
+    if key ~= "writable" then return ('unknown option "%s"; share takes only "writable"'):format(tostring(key)) end
     if type(value) ~= "boolean" then return '"writable" must be true or false' end
   end
 end

@@ -7,16 +7,33 @@ local errors = require "polypool.values.errors"
 local Task = { __name = "polypool.task" }
 Task.__index = Task
 
+local function is_done(task) return task.done end
+
+--- Whichever comes first does it: a step, or a wait for this task.
+local function call_back(task)
+  if not task.owes_callback then return end
+  task.owes_callback = false
+  task.options.on_done(task.value, task.err)
+end
+
 --- The result, or nil and an error. Its code is "TP_PENDING" if the time ran out first.
 ---@param timeout_ms number?
 ---@return any, polypool.Error?
 function Task:wait(timeout_ms)
-  if not (self.done or self.queue:wait_until(rawget, timeout_ms, self, "done")) then
+  if not (self.done or self.queue:wait_until(is_done, timeout_ms, self)) then
     return nil, errors.new(c.TP_PENDING, "the task has not finished")
   end
+  if self.owes_callback then call_back(self) end
   local value = self.value
   if value == nil and self.err then return nil, self.err end
   return value
+end
+
+--- As `wait`, but yields the running coroutine. The pool's `step` resumes it.
+---@return any, polypool.Error?
+function Task:await()
+  self.queue:wait_for(self, is_done, self.options and self.options.await or true)
+  return self:wait()
 end
 
 --- Stops the task, even if it runs. False if it had ended.
@@ -34,7 +51,11 @@ function Task:finish(value, err)
   self.done, self.value = true, value
   if err then self.err = err end
   local options = self.options
-  if options and options.on_done then options.on_done(value, err) end
+  if options and options.on_done then
+    self.owes_callback = true
+    self.queue.agenda:add(call_back, self)
+  end
+  if self.waiters then self.queue.agenda:notify(self) end
   return self
 end
 
@@ -49,6 +70,7 @@ function Task:receive(event, value, err)
     self:finish(nil, err)
   elseif event == c.TP_EVENT_ITEM then
     table.insert(self.items, { value })
+    self.queue.agenda:notify(self)
   elseif self.options.on_progress then
     self.options.on_progress(value)
   end

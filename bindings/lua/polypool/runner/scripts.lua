@@ -1,4 +1,6 @@
 -- Loads a script once, and finds its functions.
+local c = require "polypool.native"
+local versions = require "polypool.versions"
 
 ---@class polypool.Scripts
 local Scripts = {}
@@ -12,8 +14,11 @@ local origins = {}
 local function neighbour(directory, name)
   local stem = directory .. "/" .. name:gsub("%.", "/")
   for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
-    local file <close> = io.open(path)
-    if file then return path end
+    local file = io.open(path)
+    if file then
+      file:close()
+      return path
+    end
   end
 end
 
@@ -30,7 +35,7 @@ end
 
 --- Two scripts may each have a neighbour of the same name.
 local function put_neighbours_first(directory)
-  if #directories == 0 then table.insert(package.searchers, 2, search_neighbours) end
+  if #directories == 0 then table.insert(versions.searchers, 2, search_neighbours) end
   for name, origin in pairs(origins) do
     if origin ~= directory and neighbour(directory, name) then package.loaded[name] = nil end
   end
@@ -48,7 +53,9 @@ function Scripts.new(worker_data) return setmetatable({ worker_data = worker_dat
 ---@return table
 function Scripts:load(path)
   if self.by_path[path] then return self.by_path[path] end
-  put_neighbours_first(path:match "^(.*)/" or ".")
+  put_neighbours_first(path:match "^(.*)/")
+  -- What lies beside a link's target comes before what lies beside the link.
+  put_neighbours_first(c.real_path(path):match "^(.*)/")
   local chunk, why = loadfile(path)
   if not chunk then error(why, 0) end
   local script = chunk()

@@ -20,10 +20,10 @@ local OWN_FRAMES = "\n%s*%[C%]: [^\n]*\n[^\n]*runner/worker%.lua.*$"
 
 local function new(handle, scripts)
   local _, draft, failure = c.tp_worker_draft(handle)
-  if failure then error(errors.take(failure)) end
+  if failure then error(tostring((errors.take(failure)))) end
   local worker = { handle = handle, draft = draft, step = c.Step(), scripts = scripts, functions = {}, shares = {} }
   function worker.note_stack(thrown)
-    worker.stack = debug.traceback(nil, 2):gsub(OWN_FRAMES, "")
+    worker.stack = debug.traceback("", 2):sub(2):gsub(OWN_FRAMES, "")
     return thrown
   end
   worker.outer = current.worker
@@ -31,7 +31,7 @@ local function new(handle, scripts)
   return setmetatable(worker, Worker)
 end
 
-function Worker:__close()
+function Worker:close()
   current.worker = self.outer
   self.step.serial = -1
   c.tp_draft_free(self.draft)
@@ -49,7 +49,7 @@ end
 function Worker:load(find)
   local entry = self.step.entry
   local path, name = c.tp_worker_script(self.handle, entry), c.tp_worker_function(self.handle, entry)
-  local ok, found = xpcall(find, self.note_stack, self.scripts, path, name)
+  local ok, found = xpcall(function() return find(self.scripts, path, name) end, self.note_stack)
   if not ok then return self:fail(c.TP_SCRIPT_ERROR, found) end
   if type(found) == "function" then self.functions[entry] = found end
   c.tp_job_loaded(self.handle, self.step.job)
@@ -101,18 +101,21 @@ end
 ---@param handle userdata
 ---@param scripts polypool.Scripts
 function Worker.serve(handle, scripts)
-  local worker <close> = new(handle, scripts)
+  local worker = new(handle, scripts)
   while worker:run() ~= c.TP_STEP_EXIT do
     worker:collect()
   end
+  worker:close()
 end
 
 --- Runs the one job of an errand.
 ---@param handle userdata
 ---@param scripts polypool.Scripts
 function Worker.run_errand(handle, scripts)
-  local worker <close> = new(handle, scripts)
-  worker:run()
+  local worker = new(handle, scripts)
+  local ok, thrown = pcall(worker.run, worker)
+  worker:close()
+  if not ok then error(thrown, 0) end
 end
 
 return Worker

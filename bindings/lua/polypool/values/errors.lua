@@ -16,6 +16,8 @@ function Error.__tostring(err)
   return ("%s: %s%s"):format(err.code, err.type and err.type .. ": " or "", err.message)
 end
 
+function Error.__concat(left, right) return tostring(left) .. tostring(right) end
+
 local errors = {}
 
 ---@param status integer
@@ -69,7 +71,8 @@ local function as_text(value)
 end
 
 local function is_field_name(key)
-  return type(key) == "string" and key ~= "message" and key ~= "type" and utf8.len(key) and not key:find "\0"
+  return type(key) == "string" and key ~= "message" and key ~= "type" and c.is_text(key)
+    and not key:find("\0", 1, true)
 end
 
 local function describe_table(handle, thrown)

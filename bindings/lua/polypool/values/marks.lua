@@ -1,5 +1,6 @@
 -- The values that a plain Lua table or string cannot stand for.
 local c = require "polypool.native"
+local versions = require "polypool.versions"
 
 local null, Array, Bytes, Timestamp, Map, Share = c.marks()
 local values = { null = null, Share = Share }
@@ -18,15 +19,18 @@ local function region_of(bytes) return rawget(bytes, "region") end
 --- The data of read-only regions, so that `.data` copies once.
 local copies = setmetatable({}, { __mode = "k" })
 
-function Bytes.__len(bytes)
-  local region = region_of(bytes)
-  return region and c.region_size(region) or #bytes.data
+---@return integer
+function methods:len()
+  local region = region_of(self)
+  return region and c.region_size(region) or #self.data
 end
+
+Bytes.__len = methods.len
 
 function Bytes.__index(bytes, key)
   local region = region_of(bytes)
   if key ~= "data" or not region then return methods[key] end
-  local data = copies[region] or c.read_region(region, 0, #bytes)
+  local data = copies[region] or c.read_region(region, 0, methods.len(bytes))
   if not c.region_is_writable(region) then copies[region] = data end
   return data
 end
@@ -43,7 +47,7 @@ end
 function methods:sub(first, last)
   local region = region_of(self)
   if not region then return self.data:sub(first, last) end
-  local size = #self
+  local size = self:len()
   last = last or -1
   first = math.max(first < 0 and size + first + 1 or first, 1)
   last = math.min(last < 0 and size + last + 1 or last, size)
@@ -85,7 +89,7 @@ end
 ---@param nanoseconds integer?
 ---@return { seconds: integer, nanoseconds: integer }
 function values.timestamp(seconds, nanoseconds)
-  seconds, nanoseconds = math.tointeger(seconds), math.tointeger(nanoseconds or 0)
+  seconds, nanoseconds = versions.to_integer(seconds), versions.to_integer(nanoseconds or 0)
   if not (seconds and nanoseconds and nanoseconds >= 0 and nanoseconds < 1e9) then
     error("polypool.timestamp takes whole seconds, and nanoseconds from 0 to 999999999", 2)
   end

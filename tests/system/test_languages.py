@@ -1,0 +1,54 @@
+"""Which interpreter a script gets."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import SCRIPTS, fails
+
+KIND = "return function() return jit and 'LuaJIT' or _VERSION end"
+
+
+def with_only(folder, *programs):
+    for name in programs:
+        (folder / name).symlink_to(shutil.which(name))
+    return os.environ | {"PATH": str(folder)}
+
+
+@pytest.mark.parametrize("extension", ["PY", "JS", "Lua"])
+def test_an_extension_matches_in_any_case(new_pool, tmp_path, extension):
+    script = shutil.copy(SCRIPTS / f"tasks.{extension.lower()}", tmp_path / f"ECHO.{extension}")
+    assert new_pool(1).run(script, 7) == 7
+
+
+def test_luajit_runs_only_the_scripts_that_name_it(new_pool, tmp_path):
+    (tmp_path / "plain.lua").write_text(KIND)
+    (tmp_path / "fast.lua").write_text("#!/usr/bin/env luajit\n" + KIND)
+    pool = new_pool(1, preload=[tmp_path / "plain.lua"])
+    assert pool.run(tmp_path / "plain.lua") == "Lua 5.4"
+    assert pool.stats()["workers"] == {"lua": 1}
+    assert pool.run(tmp_path / "fast.lua") == "LuaJIT"
+
+    absent = new_pool(1, runtimes={"luajit": {"command": "absent-luajit"}})
+    with fails("TP_LOAD_FAILED", "absent-luajit"):
+        absent.run(tmp_path / "fast.lua")
+
+
+@pytest.mark.parametrize(("program", "kind"), [("luajit", "LuaJIT"), ("lua5.2", "Lua 5.2")])
+def test_the_only_lua_on_the_path_will_do(tmp_path, program, kind):
+    (tmp_path / "kind.lua").write_text(KIND)
+    source = "import polypool; print(polypool.Pool().run('kind.lua'))"
+    environment = with_only(tmp_path, program)
+    said = subprocess.check_output([sys.executable, "-c", source], cwd=tmp_path, env=environment)
+    assert said.decode().strip() == kind
+
+
+def test_an_embedded_luajit_gets_no_other_lua(tmp_path):
+    (tmp_path / "kind.lua").write_text(KIND)
+    source = "arg = nil print(select(2, require('polypool').run 'kind.lua'))"
+    command = [shutil.which("luajit"), "-e", source]
+    said = subprocess.check_output(command, cwd=tmp_path, env=with_only(tmp_path, "lua5.4", "lua"))
+    assert 'cannot find the lua interpreter "luajit"' in said.decode()
