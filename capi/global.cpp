@@ -2,12 +2,32 @@
 #include <future>
 
 #include "handles.hpp"
+#include "os/libraries.hpp"
 #include "scheduler/scheduler.hpp"
 
 using namespace polypool;
 using namespace polypool::capi;
 
 namespace {
+
+enum class Claim : uint8_t { None, Sought, Granted };
+std::atomic<Claim> claim = Claim::None;
+
+// Each copy of the library has statics of its own. Of two that seek the claim at once, at least one
+// sees the other. Call it without a lock, as it takes the loader's.
+void claim_for_this_copy() {
+  Claim before = Claim::None;
+  if (!claim.compare_exchange_strong(before, Claim::Sought) && before == Claim::Granted) return;
+  for (const os::Export& other : os::exports_of_other_libraries("tp_global_claimed")) {
+    if (!reinterpret_cast<decltype(&tp_global_claimed)>(other.address)()) continue;
+    Claim sought = Claim::Sought;
+    claim.compare_exchange_strong(sought, Claim::None);
+    throw Error(TP_INVALID, "this process has its global pool in another copy of the library, " +
+                                other.library + "; load that in place of the one in " +
+                                os::library_directory().string() + ", or create a private pool");
+  }
+  claim = Claim::Granted;
+}
 
 void close_global_pool() {
   std::unique_lock lock(process->mutex);
@@ -36,6 +56,7 @@ void close_global_pool() {
 tp_status tp_global(tp_pool** pool, tp_error** error) {
   return guarded(error, [&] {
     tp_pool*& out = output(pool, "pool");
+    claim_for_this_copy();
     const std::lock_guard lock(process->mutex);
     if (!process->global)
       process->global = open_pool(process->global_options, true, process->hosts);
@@ -45,9 +66,12 @@ tp_status tp_global(tp_pool** pool, tp_error** error) {
 
 tp_status tp_global_configure(const char* options, tp_error** error) {
   return guarded(error, [&] {
+    claim_for_this_copy();
     const std::lock_guard lock(process->mutex);
     if (process->global)
       throw Error(TP_INVALID, "the global pool is in use, so it is too late to configure it");
     process->global_options = profile_for(text_or_empty(options), true, {}).options_json();
   });
 }
+
+int32_t tp_global_claimed() { return claim != Claim::None; }

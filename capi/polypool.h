@@ -121,6 +121,10 @@ tp_status tp_global(tp_pool** pool, tp_error** error);
 /* Sets the global pool's options. TP_INVALID after the first tp_global. */
 tp_status tp_global_configure(const char* options, tp_error** error);
 
+/* 1 once either of those two was called on this copy of the library. Each gives TP_INVALID if that
+ * is so for another copy in this process, which would make a second global pool. */
+int32_t tp_global_claimed(void);
+
 /* Says that a shared pool was already running with other settings than this client asked for;
  * otherwise NULL. Lives as long as the pool. */
 const char* tp_warning(tp_pool* pool);
@@ -135,7 +139,8 @@ tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** e
 
 enum {
   TP_LIMIT_VALUE_SIZE = 0, /* bytes in one encoded value */
-  TP_LIMIT_WINDOW = 1      /* tasks that a batch keeps in flight to keep this pool busy */
+  TP_LIMIT_WINDOW = 1,     /* tasks that a batch keeps in flight to keep this pool busy */
+  TP_LIMIT_SLOTS = 2       /* tasks that it takes to fill every slot */
 };
 enum { TP_MAX_DEPTH = 500 }; /* levels of arrays and maps in one value */
 int64_t tp_limit(tp_pool* pool, int32_t limit);

@@ -23,6 +23,14 @@ namespace {
   pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
 }
 
+// Only a backlog opens the slots beyond the core ones.
+int64_t tasks_to_fill(const options::Sizing& sizing) {
+  const sched::Limits& limits = sizing.limits;
+  const int64_t seats = limits.max_workers * sizing.concurrency;
+  if (limits.max_workers == limits.core_workers) return seats;
+  return seats + std::min(limits.expand_at, sizing.window());
+}
+
 }  // namespace
 
 Profile capi::profile_for(const std::string& options, bool is_global, Hosts hosts) {
@@ -122,6 +130,7 @@ int64_t tp_limit(tp_pool* pool, int32_t limit) {
   return or_else<int64_t>(0, [&]() -> int64_t {
     const options::Sizing& sizing = pool_of(pool)->sizing();
     if (limit == TP_LIMIT_VALUE_SIZE) return sizing.max_value_size;
+    if (limit == TP_LIMIT_SLOTS) return tasks_to_fill(sizing);
     return limit == TP_LIMIT_WINDOW ? sizing.window() : 0;
   });
 }

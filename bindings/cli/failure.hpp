@@ -2,9 +2,14 @@
 
 #include <polypool.h>
 
+#include <cstring>
+#include <iostream>
 #include <string>
 
 namespace polypool::cli {
+
+inline constexpr int kTaskFailed = 1;
+inline constexpr int kUsage = 2;
 
 struct Failure {
   Failure(tp_status status, std::string message) : status(status), message(std::move(message)) {}
@@ -29,6 +34,19 @@ struct Failure {
   std::string stack;
   std::string place;  // "line 3: "
 };
+
+// Prints it, and gives the exit status.
+inline int report(const Failure& failure) {
+  std::cerr << "polypool: " << failure.place << failure.summary() << '\n';
+  if (!failure.stack.empty())
+    std::cerr << failure.stack << (failure.stack.ends_with('\n') ? "" : "\n");
+  return failure.status == TP_INVALID ? kUsage : kTaskFailed;
+}
+
+// With the reason that errno holds.
+inline Failure system_failure(const std::string& what, tp_status status = TP_SYSTEM) {
+  return {status, what + ": " + std::strerror(errno)};
+}
 
 // Calls a function whose last parameter is its error.
 template <typename Function, typename... Arguments>

@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include "failure.hpp"
+#include "units.hpp"
 
 namespace polypool::cli {
 namespace {
@@ -10,8 +11,16 @@ using nlohmann::json;
 // What is not JSON stays text, so that the library can say what the option takes.
 json value_of(const std::string& type, const std::string& text) {
   if (type == "text" || type == "choice") return text;
-  if (text == "none" && (type == "limit" || type == "duration")) return nullptr;
-  json parsed = json::parse(text.starts_with('.') ? '0' + text : text, nullptr, false);
+  const bool may_be_none = type == "limit" || type == "duration" || type == "size";
+  if (text == "none" && may_be_none) return nullptr;
+  if (const auto seconds = seconds_in(text); seconds && type == "duration") return *seconds;
+  if (const auto bytes = bytes_in(text); bytes && type == "size") return *bytes;
+  const auto bound_depth = [](int depth, json::parse_event_t, const json&) {
+    if (depth <= TP_MAX_DEPTH) return true;
+    throw Failure(TP_INVALID,
+                  "an option is nested deeper than " + std::to_string(TP_MAX_DEPTH) + " levels");
+  };
+  json parsed = json::parse(text, bound_depth, false);
   if (!parsed.is_discarded()) return parsed;
   if (type == "json") throw Failure(TP_INVALID, "not valid JSON: " + text);
   return type == "languages" ? json(CLI::detail::split(text, ',')) : json(text);
@@ -20,8 +29,15 @@ json value_of(const std::string& type, const std::string& text) {
 const char* placeholder(const std::string& type) {
   if (type == "integer" || type == "limit") return "N";
   if (type == "languages") return "LIST";
-  if (type == "duration") return "SECONDS";
+  if (type == "duration") return "TIME";
+  if (type == "size") return "SIZE";
   return type == "json" ? "JSON" : "TEXT";
+}
+
+// The library has no type for a number of bytes.
+std::string type_of(const json& option) {
+  const std::string name = option["name"];
+  return name.ends_with("_memory") || name.ends_with("_size") ? "size" : option["type"];
 }
 
 // As env(1) takes them.
@@ -50,7 +66,7 @@ void add_flags(CLI::App& command, const std::string& scope, json& options) {
     if (option["scope"] != scope || option["name"] == "isolation") continue;
     std::string flag = "--" + option["name"].get<std::string>();
     std::ranges::replace(flag, '_', '-');
-    const std::string type = option["type"];
+    const std::string type = type_of(option);
     const std::string help = option["help"];
     CLI::Option* added = nullptr;
     if (type == "boolean") {
@@ -71,11 +87,22 @@ void add_flags(CLI::App& command, const std::string& scope, json& options) {
       const auto set = [&options, flag, type](const std::string& text) {
         options[flag] = value_of(type, text);
       };
+      const std::string names = flag == "--core-workers" ? "-j," + flag + ",--jobs" : flag;
       added =
-          command.add_option_function<std::string>(flag, set, help)->type_name(placeholder(type));
+          command.add_option_function<std::string>(names, set, help)->type_name(placeholder(type));
     }
     added->group(scope == "task" ? "Task options" : "Pool options");
   }
+}
+
+void add_time(CLI::App& command, const std::string& flag, const std::string& help,
+              std::optional<double>& seconds) {
+  const auto set = [&seconds, flag](const std::string& text) {
+    seconds = seconds_in(text);
+    if (!seconds)
+      throw Failure(TP_INVALID, flag + " must be a time, such as 30 or 5m, not " + text);
+  };
+  command.add_option_function<std::string>(flag, set, help)->type_name("TIME");
 }
 
 std::string spelled_for_library(json options) {

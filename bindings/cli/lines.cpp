@@ -3,13 +3,17 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "failure.hpp"
 
 namespace polypool::cli {
 namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kBom = "\xef\xbb\xbf";
 
 // False at the end of the input.
 bool read_more(int descriptor, std::string& text) {
@@ -17,8 +21,8 @@ bool read_more(int descriptor, std::string& text) {
   pollfd entry{descriptor, POLLIN, 0};
   poll(&entry, 1, -1);  // it may be non-blocking
   const ssize_t size = read(descriptor, chunk.data(), chunk.size());
-  if (size < 0)
-    throw Failure(TP_SYSTEM, std::string("cannot read the input: ") + std::strerror(errno));
+  if (size < 0 && (errno == EINTR || errno == EAGAIN)) return true;
+  if (size < 0) throw system_failure("cannot read the input");
   text.append(chunk.data(), size);
   return size > 0;
 }
@@ -28,30 +32,63 @@ Failure too_long(const std::string& what, size_t longest) {
           what + " is longer than the --max-value-size of " + std::to_string(longest) + " bytes"};
 }
 
+void refuse_wide_text(std::string_view text) {
+  const bool is_32 = text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv);
+  if (!is_32 && !text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) return;
+  const std::string encoding = is_32 ? "UTF-32" : "UTF-16";
+  throw Failure(TP_BAD_VALUE, "the input is " + encoding +
+                                  ", not UTF-8; convert it with: iconv -f " + encoding +
+                                  " -t UTF-8");
+}
+
 }  // namespace
 
-void Lines::fill() {
+std::string_view Lines::fill() {
   buffer_.erase(0, start_);
   dropped_ += start_;
   searched_ -= start_;
   start_ = 0;
+  const size_t kept = buffer_.size();
   has_read_all_ = !read_more(descriptor_, buffer_);
+  return std::string_view(buffer_).substr(kept);
+}
+
+size_t Lines::find_end() {
+  const auto ends_line = [&](char byte) {
+    return is_null_separated_ ? byte == '\0' : byte == '\n' || byte == '\r';
+  };
+  searched_ = std::find_if(buffer_.begin() + searched_, buffer_.end(), ends_line) - buffer_.begin();
+  return searched_;
+}
+
+void Lines::check_first(std::string_view line) const {
+  if (dropped_ == 0) refuse_wide_text(buffer_);
+  // In UTF-16LE, a line's end has its null byte after it.
+  const bool precedes_null = !is_null_separated_ && buffer_.substr(start_, 1) == "\0"sv;
+  if (!precedes_null && line.find('\0') == std::string_view::npos) return;
+  throw Failure(TP_BAD_VALUE,
+                "the input holds null bytes: convert UTF-16 to UTF-8, or give -0 if they separate "
+                "the items");
 }
 
 std::optional<std::string_view> Lines::next() {
   while (start_ < buffer_.size()) {
-    const size_t end = std::min(buffer_.find(separator_, searched_), buffer_.size());
-    searched_ = end;
+    const size_t end = find_end();
     if (end - start_ > longest_) throw too_long("line " + std::to_string(number_ + 1), longest_);
     if (end == buffer_.size() && !has_read_all_) break;
     std::string_view line = std::string_view(buffer_).substr(start_, end - start_);
+    const bool completes_crlf = follows_cr_ && line.empty() && buffer_[end] == '\n';
+    follows_cr_ = buffer_[end] == '\r';
     start_ = std::min(end + 1, buffer_.size());
     searched_ = start_;
+    if (completes_crlf) continue;
     ++number_;
-    if (number_ == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-    const bool is_text_file = separator_ == '\n';
-    if (is_text_file && line.ends_with('\r')) line.remove_suffix(1);
-    if (line.find_first_not_of(is_text_file ? " \t\r" : "") != std::string_view::npos) return line;
+    // Not only on the first line: `cat` joins files that each have one.
+    if (line.starts_with(kBom)) line.remove_prefix(kBom.size());
+    if (line.find_first_not_of(is_null_separated_ ? "" : " \t") == std::string_view::npos) continue;
+    if (!has_given_) check_first(line);
+    has_given_ = true;
+    return line;
   }
   return std::nullopt;
 }
@@ -61,6 +98,7 @@ std::string read_all(int descriptor, size_t longest) {
   while (read_more(descriptor, text)) {
     if (text.size() > longest) throw too_long("the input", longest);
   }
+  refuse_wide_text(text);
   return text;
 }
 

@@ -5,14 +5,28 @@
 #include "commands.hpp"
 #include "failure.hpp"
 #include "flags.hpp"
+#include "interrupts.hpp"
 
 namespace polypool::cli {
 namespace {
 
 using nlohmann::json;
 
-constexpr int kTaskFailed = 1;
-constexpr int kUsage = 2;
+double grace_of(const json& task) {
+  constexpr double kUsualSeconds = 0.2;
+  const json grace = task.value("--grace", json(kUsualSeconds));
+  return grace.is_number() ? grace.get<double>() : INFINITY;
+}
+
+int help(CLI::App& app, const std::string& topic) {
+  app.clear();  // or it would describe `help` itself
+  try {
+    std::cout << (topic.empty() ? app.help() : app.get_subcommand(topic)->help(app.get_name()));
+  } catch (const CLI::OptionNotFound&) {
+    throw Failure(TP_INVALID, "there is no command \"" + topic + "\"; `polypool help` lists them");
+  }
+  return 0;
+}
 
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs JavaScript, Python and Lua scripts on a pool of warm workers.", "polypool");
@@ -24,7 +38,7 @@ int dispatch(int argc, char** argv) {
   const auto add_work = [&](const char* name, const char* help) {
     CLI::App* command = app.add_subcommand(name, help);
     command->add_option("script", work.script, "A .js, .py or .lua file")->required();
-    command->add_flag("--raw", work.raw, "Print a string result bare, not as JSON");
+    command->add_flag("--raw", work.raw, "Print text and bytes as they are, not as JSON");
     add_flags(*command, "task", task);
     add_flags(*command, "server", pool);
     add_flags(*command, "client", pool);
@@ -47,24 +61,30 @@ int dispatch(int argc, char** argv) {
   MapSettings settings;
   CLI::App* map_command =
       add_work("map", "Run one task for each line of JSON, and print the results in order");
-  map_command->add_option("file", settings.file, "The input; stdin by default");
+  map_command->add_option("files", settings.files, "The input; stdin by default");
   CLI::Option* lines = map_command->add_flag("--lines", settings.lines, "Each line is plain text");
   map_command->add_flag("-0,--null", settings.null_separated, "Plain text, separated by null bytes")
       ->excludes(lines);
-  map_command->add_flag("--keep-going", settings.keep_going,
-                        "Go on after a failure; print {line, value} or {line, error}");
+  map_command
+      ->add_flag("--keep-going", settings.keep_going,
+                 "Go on after a failure; print {line, value} or {line, error}")
+      ->excludes("--raw");
+  map_command
+      ->add_option("--resume", settings.journal, "Keep a journal, and skip what it says succeeded")
+      ->type_name("FILE");
+  map_command->add_option("--window", settings.window, "Lines that may be read but not yet printed")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
   map_command->add_flag("--unordered", settings.unordered, "Print results as they finish");
   map_command->remove_option(map_command->get_option("--stream"));
 
   bool detach = false;
-  double linger = -1;
+  std::optional<double> linger;
   std::string sizing;
   CLI::App* serve_command = add_shared("serve", "Serve a shared pool; SIGTERM drains it");
   serve_command->add_flag("--detach", detach, "Go to the background");
-  serve_command
-      ->add_option("--linger", linger, "Exit after this long without a client; 60 with --detach")
-      ->type_name("SECONDS")
-      ->check(CLI::NonNegativeNumber);
+  add_time(*serve_command, "--linger", "Exit after this long without a client; 60 with --detach",
+           linger);
   serve_command->add_option("--options", sizing)->group("");  // from a client that starts a server
   add_flags(*serve_command, "server", pool);
 
@@ -72,6 +92,10 @@ int dispatch(int argc, char** argv) {
   CLI::App* stats_command = add_shared("stats", "Show a shared pool's workers, queue and clients");
   stats_command->add_flag("--json", as_json, "Print JSON");
   CLI::App* stop_command = add_shared("stop", "Cancel a shared pool's tasks, and end its server");
+
+  std::string topic;
+  CLI::App* help_command = app.add_subcommand("help", "Show the flags of a command");
+  help_command->add_option("command", topic);
 
   try {
     app.parse(argc, argv);
@@ -82,10 +106,15 @@ int dispatch(int argc, char** argv) {
     std::cerr << app.help();
     return kUsage;
   }
+  if (*help_command) return help(app, topic);
   if (const char* name = std::getenv("POLYPOOL_SHARED"); name && *name)
     pool.emplace("--shared", name);
   work.pool_options = spelled_for_library(pool);
   work.task_options = spelled_for_library(task);
+  work.is_serial = task.contains("--key");
+  work.function = task.value("--name", "");
+  work.grace_seconds = grace_of(task);
+  if (settings.files.empty()) settings.files = {"-"};
   if (*run_command) return run(work, arg, task.value("--stream", false));
   if (*map_command) return map(work, settings);
 
@@ -97,24 +126,26 @@ int dispatch(int argc, char** argv) {
     given["shared"] = pool["--shared"];
     work.pool_options = given.dump();
   }
-  return serve(work.pool_options, detach, linger < 0 ? std::nullopt : std::optional(linger));
+  return serve(work.pool_options, detach, linger);
+}
+
+int dispatch_and_report(int argc, char** argv) {
+  try {
+    return dispatch(argc, argv);
+  } catch (const Failure& failure) {
+    return report(failure);
+  } catch (const std::exception& error) {
+    std::cerr << "polypool: " << error.what() << '\n';
+    return kTaskFailed;
+  }
 }
 
 }  // namespace
 }  // namespace polypool::cli
 
 int main(int argc, char** argv) {
-  using namespace polypool::cli;
   signal(SIGPIPE, SIG_DFL);  // a closed pipe ends the command quietly, whatever started it
-  try {
-    return dispatch(argc, argv);
-  } catch (const Failure& failure) {
-    std::cerr << "polypool: " << failure.place << failure.summary() << '\n';
-    if (!failure.stack.empty())
-      std::cerr << failure.stack << (failure.stack.ends_with('\n') ? "" : "\n");
-    return failure.status == TP_INVALID ? kUsage : kTaskFailed;
-  } catch (const std::exception& error) {
-    std::cerr << "polypool: " << error.what() << '\n';
-    return kTaskFailed;
-  }
+  const int status = polypool::cli::dispatch_and_report(argc, argv);
+  polypool::cli::interrupts::pass_on();
+  return status;
 }

@@ -1,193 +1,240 @@
-// `polypool map`. The library batches, orders and bounds the items; this reads and prints them.
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
+// `polypool map`.
+//
+// To stop, it drops every line that has not started. The lines before a failure are still wanted,
+// as their results are printed, so those are added again. Once they have ended, whatever still
+// runs gets its grace, and is then cancelled.
+#include <algorithm>
+#include <array>
+#include <utility>
 
-#include <cinttypes>
-#include <cstring>
-#include <nlohmann/json.hpp>
-#include <unordered_map>
-
-#include "lines.hpp"
+#include "feed.hpp"
+#include "grace.hpp"
+#include "journal.hpp"
+#include "pace.hpp"
 #include "progress_bar.hpp"
-#include "session.hpp"
+#include "results.hpp"
+#include "tally.hpp"
 
 namespace polypool::cli {
 namespace {
 
-using nlohmann::ordered_json;
-
-int open_input(const std::string& file) {
-  const int descriptor = file == "-" ? STDIN_FILENO : open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    throw Failure(TP_INVALID, "cannot open " + file + ": " + std::strerror(errno));
-  return descriptor;
-}
-
-uint64_t size_of(int descriptor) {
-  struct stat info{};
-  return fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? info.st_size : 0;
-}
-
-int32_t flags_of(const MapSettings& settings) {
-  return (settings.unordered ? TP_MAP_UNORDERED : 0) | (settings.keep_going ? TP_MAP_SETTLE : 0);
-}
-
-std::string error_json(const Failure& failure) {
-  ordered_json error = {{"code", tp_status_name(failure.status)}, {"message", failure.message}};
-  if (!failure.type.empty()) error["type"] = failure.type;
-  return error.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
+std::optional<Journal> open_journal(const Work& work, const MapSettings& settings, Input& input) {
+  if (!settings.journal) return std::nullopt;
+  return std::make_optional<Journal>(work, settings, input.survey());
 }
 
 class Mapper {
  public:
   Mapper(const Work& work, const MapSettings& settings)
       : settings_(settings),
-        input_(open_input(settings.file)),
+        output_(work.raw),
         session_(work),
         queue_(session_.descriptor()),
-        map_(session_.open_map(flags_of(settings))),
-        lines_(input_, settings.null_separated ? '\0' : '\n', session_.limit(TP_LIMIT_VALUE_SIZE)),
-        bar_(size_of(input_)) {}
+        input_(settings.files, settings.null_separated, session_.limit(TP_LIMIT_VALUE_SIZE)),
+        journal_(open_journal(work, settings, input_)),
+        feed_(session_, settings),
+        pace_(work.is_serial ? 1 : session_.limit(TP_LIMIT_SLOTS)),
+        results_(settings, input_, output_),
+        bar_(input_.total_bytes()),
+        grace_(work.grace_seconds) {}
 
   int run() {
-    while (!has_ended_) {
+    interrupts::catch_them();
+    for (;;) {
+      const int known = interrupts::count();
+      if (known > 0 && !is_interrupted_) stop_for_interrupt();
       const Need need = add_lines();
-      std::vector<Event> events = session_.drain(0);
-      for (Event& event : events) take(event);
-      session_.flush();
-      bar_.update(done_, failed_, done_bytes_);
+      for (Event& event : session_.drain(0)) take(event);
+      if (is_stopping()) go_on_stopping();
+      print_finished();
+      if (takes_no_more() && feed_.size() == 0) break;
       // An event, even one that `drain` keeps to itself, may have made room.
-      const bool can_go_on = has_ended_ || (need == Need::kRoom && room() > 0);
-      wait(need == Need::kInput, can_go_on);
+      const bool can_go_on = need == Need::kRoom && !is_stopping() && room() > 0;
+      wait(need == Need::kInput && !is_stopping(), can_go_on, known);
     }
-    bar_.clear();
-    if (cut_short_) throw std::move(*cut_short_);
-    if (failed_ == 0) return 0;
-    fprintf(stderr, "polypool: %" PRIu64 " of %" PRIu64 " failed\n", failed_, done_);
-    return 1;
+    return conclude();
   }
 
  private:
   enum class Need : uint8_t { kRoom, kInput, kNothing };
 
-  struct Line {
-    uint64_t number;
-    uint64_t bytes;
-  };
+  static constexpr uint64_t kAll = UINT64_MAX;
 
-  int64_t room() { return tp_map_room(map_, std::exchange(unreported_, 0)); }
+  bool is_stopping() const { return wanted_before_ != kAll; }
+  bool takes_no_more() const { return is_stopping() || unreadable_ || input_.at_end(); }
+
+  int64_t room() {
+    const int64_t in_pool = feed_.room();
+    if (results_.is_full()) return 0;
+    const auto open = static_cast<int64_t>(feed_.size());
+    if (settings_.window > 0)
+      return settings_.window - open - static_cast<int64_t>(results_.held());
+    return settings_.keep_going ? in_pool : std::min(in_pool, pace_.most_in_pool() - open);
+  }
 
   // Gives what it needs in order to add more.
   Need add_lines() {
-    int64_t left = room();
-    while (!has_added_all_) {
-      if (lines_.at_end() || cut_short_) {
-        tp_map_end(map_);
-        has_added_all_ = true;
-      } else if (left <= 0) {
-        return Need::kRoom;
-      } else if (const auto line = next_line()) {
-        add(*line);
-        --left;
-      } else if (!lines_.at_end() && !cut_short_) {
-        return Need::kInput;
+    try {
+      for (int64_t left = room(); !takes_no_more(); --left) {
+        if (left <= 0 || results_.is_full()) return Need::kRoom;
+        const auto line = input_.next();
+        if (!line) return input_.at_end() ? Need::kNothing : Need::kInput;
+        add(input_.place(), *line);
       }
+    } catch (Failure& failure) {
+      unreadable_ = std::move(failure);
     }
     return Need::kNothing;
   }
 
-  std::optional<std::string_view> next_line() {
+  void add(const Place& place, std::string_view line) {
+    std::optional<Answer> earlier = journal_ ? journal_->find(place.item) : std::nullopt;
+    if (!earlier) return feed_.add(place, line);
+    bar_.skip(place.bytes);
+    succeeded_.add(place);
+    print(place, std::move(*earlier));
+  }
+
+  void wait(bool wants_input, bool can_go_on, int known_interrupts) {
+    const int input = wants_input ? input_.descriptor() : -1;
+    std::array<pollfd, 2> entries{{{queue_, POLLIN, 0}, {input, POLLIN, 0}}};
+    const int patience = grace_.patience_ms(bar_.is_shown() ? ProgressBar::kRefreshMs : -1);
+    interrupts::wait(entries, can_go_on ? 0 : patience, known_interrupts);
     try {
-      return lines_.next();
+      if (entries[1].revents != 0) input_.fill();
     } catch (Failure& failure) {
-      cut_short_ = std::move(failure);
-      return std::nullopt;
+      unreadable_ = std::move(failure);
     }
-  }
-
-  // A refusal comes back as an event: the item's outcome, or the map's end.
-  void add(std::string_view line) {
-    open_[added_] = {lines_.number(), lines_.bytes_given() - read_bytes_};
-    read_bytes_ = lines_.bytes_given();
-    ++added_;
-    std::string quoted;
-    if (settings_.lines || settings_.null_separated) {
-      try {
-        quoted = ordered_json(line).dump();
-      } catch (const ordered_json::type_error&) {
-        add_failure("the line is not UTF-8");
-        return;
-      }
-      line = quoted;
-    }
-    tp_map_add(map_, nullptr, TP_FORMAT_JSON, line.data(), line.size(), nullptr);
-  }
-
-  void add_failure(std::string_view message) {
-    tp_error* error = tp_error_create(TP_BAD_VALUE);
-    tp_error_set(error, TP_PART_MESSAGE, message.data(), message.size());
-    tp_map_add_failure(map_, error);
-    tp_error_free(error);
-  }
-
-  void wait(bool wants_input, bool can_go_on) {
-    std::array<pollfd, 2> entries{{{queue_, POLLIN, 0}, {wants_input ? input_ : -1, POLLIN, 0}}};
-    const int patience = bar_.is_shown() ? ProgressBar::kRefreshMs : -1;
-    poll(entries.data(), entries.size(), can_go_on ? 0 : patience);
-    if (entries[1].revents != 0) lines_.fill();
   }
 
   void take(Event& event) {
     auto* failure = std::get_if<Failure>(&event.answer);
     if (event.type == TP_EVENT_RESULT) {
-      has_ended_ = true;
-      if (failure) cut_short_ = std::move(*failure);
+      // The pool takes no more, and has answered all that it took.
+      if (failure && !failure_) failure_ = std::move(*failure);
+      wanted_before_ = 0;
+      feed_.clear();
       return;
     }
-    const Line line = open_.extract(event.position).mapped();
-    done_bytes_ += line.bytes;
-    ++done_;
-    ++unreported_;
-    if (bar_.is_shown() && session_.prints_to_terminal()) bar_.clear();
-    if (!failure) {
-      print(line, "value", std::get<std::string>(event.answer));
-    } else if (settings_.keep_going) {
-      ++failed_;
-      print(line, "error", error_json(*failure));
+    Feed::Line line = feed_.take(event.position);
+    if (failure && failure->status == TP_CANCELLED && has_dropped_) {
+      if (grace_.is_over()) cut_off_.add(line.place);
+      dropped_.push_back(std::move(line));
+      return;
+    }
+    pace_.count_finished();
+    bar_.count(line.place.bytes, failure != nullptr);
+    (failure ? failed_ : succeeded_).add(line.place);
+    if (failure && !settings_.keep_going) return stop_for(line.place, std::move(*failure));
+    if (journal_ && !failure) journal_->add(line.place.item, event.answer);
+    finished_.emplace_back(line.place, std::move(event.answer));
+  }
+
+  // The failure that is reported is the first in the order of printing.
+  void stop_for(const Place& place, Failure failure) {
+    if (failure_ && place.item >= wanted_before_) return;
+    const uint64_t item = settings_.unordered ? 0 : std::min(place.item, wanted_before_);
+    failure.place = (input_.file_of(place) ? "" : "line ") + input_.name_of(place) + ": ";
+    failure_ = std::move(failure);
+    // Somebody has stopped the shared pool, so there is nothing to drop or to add again.
+    if (failure_->status == TP_CANCELLED) {
+      wanted_before_ = item;
     } else {
-      failure->place = "line " + std::to_string(line.number) + ": ";
-      throw std::move(*failure);
+      stop_from(item);
     }
   }
 
-  void print(Line line, const std::string& field, const std::string& json) {
-    if (settings_.keep_going) {
-      const std::string number = std::to_string(line.number);
-      session_.print(R"({"line":)" + number + ",\"" + field + "\":" + json + '}');
-    } else {
-      session_.print(json);
+  void stop_for_interrupt() {
+    is_interrupted_ = true;
+    stop_from(0);
+    bar_.clear();
+    interrupts::announce();
+  }
+
+  void stop_from(uint64_t item) {
+    wanted_before_ = item;
+    has_dropped_ = true;
+    session_.cancel(TP_CANCEL_UNSTARTED);
+  }
+
+  void go_on_stopping() {
+    std::ranges::sort(dropped_, {}, [](const Feed::Line& line) { return line.place.item; });
+    for (const Feed::Line& line : std::exchange(dropped_, {})) {
+      if (line.place.item < wanted_before_) feed_.add(line.place, line.text);
     }
+    if (!grace_.has_begun() && feed_.first_item() >= wanted_before_) grace_.begin();
+    if (!grace_.ends_now()) return;
+    has_dropped_ = true;
+    session_.cancel(TP_CANCEL_ANY);
+  }
+
+  // Printing may block or end the process, so the journal comes first.
+  void print_finished() {
+    if (journal_) journal_->flush();
+    for (auto& [place, answer] : finished_) print(place, std::move(answer));
+    finished_.clear();
+    output_.flush();
+    bar_.update();
+  }
+
+  void print(const Place& place, Answer answer) {
+    if (output_.is_terminal()) bar_.clear();
+    results_.add(place, std::move(answer));
+  }
+
+  int conclude() {
+    bar_.clear();
+    const bool is_interrupted = interrupts::count() > 0;
+    if (is_interrupted) results_.release();
+    const bool is_all_printed = output_.finish();
+    const std::optional<Failure>& cause = failure_ ? failure_ : unreadable_;
+    const int status = cause ? report(*cause) : failed_.count() > 0 ? kTaskFailed : 0;
+    const uint64_t done = succeeded_.count() + failed_.count();
+    if (is_interrupted || (cause && done > 0)) {
+      print_summary(is_interrupted ? std::string("by ") + interrupts::name() : "at a failure");
+    } else if (failed_.count() > 0) {
+      std::cerr << "polypool: " << failed_.count() << " of " << done << " failed\n";
+    }
+    if (!is_all_printed) std::cerr << "polypool: stdout did not take all of the results\n";
+    return status;
+  }
+
+  void print_summary(const std::string& how) const {
+    std::cerr << "polypool: stopped " << how << "; " << succeeded_.count() << " succeeded, "
+              << failed_.count() << " failed, " << cut_off_.count()
+              << " cut off, and no other line ran\n";
+    for (const auto& [name, tally] : {std::pair{"succeeded", &succeeded_},
+                                      std::pair{"failed", &failed_},
+                                      {"cut off", &cut_off_}}) {
+      if (tally->count() > 0) std::cerr << "  " << name << ": " << tally->describe(input_) << '\n';
+    }
+    if (results_.held() > 0)
+      std::cerr << "  not printed, as they follow the failure: " << results_.held() << '\n';
+    if (journal_) std::cerr << "  to do the rest, run the same command again\n";
   }
 
   const MapSettings& settings_;
-  int input_;
+  Output output_;
   Session session_;
   int queue_;
-  tp_map* map_;
-  Lines lines_;
+  Input input_;
+  std::optional<Journal> journal_;
+  Feed feed_;
+  Pace pace_;
+  Results results_;
   ProgressBar bar_;
-  std::unordered_map<uint64_t, Line> open_;  // by position
-  std::optional<Failure> cut_short_;         // reported after the results of the lines before it
-  bool has_added_all_ = false;
-  bool has_ended_ = false;
-  uint64_t added_ = 0;
-  int64_t unreported_ = 0;  // outcomes printed since the last tp_map_room
-  uint64_t done_ = 0;
-  uint64_t failed_ = 0;
-  uint64_t read_bytes_ = 0;
-  uint64_t done_bytes_ = 0;
+  std::vector<std::pair<Place, Answer>> finished_;  // in this round
+  Tally succeeded_;
+  Tally failed_;
+  Tally cut_off_;
+
+  Grace grace_;
+  uint64_t wanted_before_ = kAll;  // an item
+  bool is_interrupted_ = false;
+  bool has_dropped_ = false;
+  std::vector<Feed::Line> dropped_;
+  std::optional<Failure> failure_;
+  std::optional<Failure> unreadable_;  // the lines before it still run
 };
 
 }  // namespace

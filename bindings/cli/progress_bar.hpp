@@ -16,13 +16,22 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   bool is_shown() const { return is_shown_; }
-  void update(uint64_t done, uint64_t failed, uint64_t done_bytes);
+  // A line that took so many bytes of the input has finished.
+  void count(uint64_t bytes, bool has_failed);
+  // An earlier run did this one, so it says nothing about the rate.
+  void skip(uint64_t bytes);
+  void update();
   void clear();
 
  private:
   using Clock = std::chrono::steady_clock;
 
   uint64_t total_bytes_;
+  uint64_t done_bytes_ = 0;
+  uint64_t skipped_bytes_ = 0;
+  uint64_t done_ = 0;
+  uint64_t skipped_ = 0;
+  uint64_t failed_ = 0;
   bool is_shown_;
   bool is_drawn_ = false;
   Clock::time_point start_ = Clock::now();

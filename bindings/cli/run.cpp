@@ -1,22 +1,41 @@
 #include <unistd.h>
 
+#include "grace.hpp"
+#include "interrupts.hpp"
 #include "lines.hpp"
+#include "output.hpp"
 #include "session.hpp"
 
 namespace polypool::cli {
 
 int run(const Work& work, const std::string& arg, bool streams) {
+  Output output(work.raw);
   Session session(work);
   session.submit(arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
+  pollfd queue{session.descriptor(), POLLIN, 0};
+  Grace grace(work.grace_seconds);
+  interrupts::catch_them();
   for (;;) {
-    for (Event& event : session.drain(-1)) {
-      if (auto* failure = std::get_if<Failure>(&event.answer)) throw std::move(*failure);
-      if (event.type == TP_EVENT_ITEM || !streams)
-        session.print(std::get<std::string>(event.answer));
-      session.flush();
-      if (event.type == TP_EVENT_RESULT) return 0;
+    const int known = interrupts::count();
+    if (known > 0 && !grace.has_begun()) {
+      session.cancel(TP_CANCEL_UNSTARTED);
+      grace.begin();
+      interrupts::announce();
+    }
+    if (grace.ends_now()) session.cancel(TP_CANCEL_ANY);
+
+    for (const Event& event : session.drain(0)) {
+      const auto* failure = std::get_if<Failure>(&event.answer);
+      if (!failure && (event.type == TP_EVENT_ITEM || !streams))
+        output.print(output.spelled(event.answer));
+      if (event.type == TP_EVENT_RESULT || failure) {
+        output.finish();
+        return failure ? report(*failure) : 0;
+      }
+      output.flush();
       session.acknowledge();
     }
+    interrupts::wait({&queue, 1}, grace.patience_ms(-1), known);
   }
 }
 

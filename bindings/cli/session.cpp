@@ -1,17 +1,9 @@
 #include "session.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 namespace polypool::cli {
 namespace {
-
-Failure write_failure() {
-  return {TP_SYSTEM, std::string("cannot write the results: ") + std::strerror(errno)};
-}
 
 template <typename T, typename Function, typename... Arguments>
 T* make(Function function, Arguments... arguments) {
@@ -26,6 +18,15 @@ Answer as_json(std::string_view value) {
   } catch (Failure& failure) {
     return std::move(failure);
   }
+}
+
+// MessagePack's bytes follow a marker, and a size of 1, 2 or 4 bytes.
+std::optional<std::string_view> bytes_in(std::string_view value) {
+  const size_t form = std::string_view("\xc4\xc5\xc6").find(value.substr(0, 1));
+  if (form == std::string_view::npos) return std::nullopt;
+  const size_t head = 1 + (1U << form);
+  if (value.size() < head) return std::nullopt;
+  return value.substr(head);
 }
 
 // Takes the first value off a list, in which each follows its size and its format.
@@ -45,13 +46,7 @@ void print_progress(const Answer& answer) {
 
 }  // namespace
 
-Session::Session(const Work& work)
-    : raw_(work.raw),
-      results_(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w"),
-               [](FILE* file) { fclose(file); }) {
-  if (!results_) throw write_failure();
-  // Workers inherit descriptor 1, and what they print is no result.
-  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) close(STDOUT_FILENO);
+Session::Session(const Work& work) : raw_(work.raw) {
   pool_.reset(make<tp_pool>(tp_create, work.pool_options.c_str()));
   if (const char* warning = tp_warning(pool_.get()))
     fprintf(stderr, "polypool: warning: %s\n", warning);
@@ -65,8 +60,11 @@ void Session::submit(std::string_view json) {
        json.size());
 }
 
-tp_map* Session::open_map(int32_t flags) {
-  map_.reset(make<tp_map>(tp_map_create, queue_.get(), script_.get(), kTag, nullptr, flags, 0, 0));
+tp_map* Session::open_map(int64_t window) {
+  // A journal, a summary and the bar each need every outcome, as soon as there is one.
+  const int32_t flags = TP_MAP_UNORDERED | TP_MAP_SETTLE;
+  map_.reset(
+      make<tp_map>(tp_map_create, queue_.get(), script_.get(), kTag, nullptr, flags, window, 0));
   return map_.get();
 }
 
@@ -93,15 +91,22 @@ void Session::read_event(int32_t index, std::vector<Event>& events) {
     if (status != TP_OK) {
       events.push_back({type, position + item, Failure(tp_error_read(status, data, size))});
     } else if (type == TP_EVENT_RESULTS) {
-      events.push_back({TP_EVENT_OUTCOME, position + item, as_json(take_value(payload))});
+      events.push_back({TP_EVENT_OUTCOME, position + item, answer_of(take_value(payload))});
     } else if (type == TP_EVENT_PROGRESS) {
       print_progress(as_json(payload));
     } else if (type == TP_EVENT_RESULT && map_) {
       events.push_back({type, position, ""});
     } else {
-      events.push_back({type, position, as_json(payload)});
+      events.push_back({type, position, answer_of(payload)});
     }
   }
+}
+
+Answer Session::answer_of(std::string_view value) const {
+  const std::optional<std::string_view> bytes = bytes_in(value);
+  if (!bytes) return as_json(value);
+  if (raw_) return Bytes{std::string(*bytes)};
+  return Failure(TP_BAD_VALUE, "result: JSON cannot hold bytes; --raw prints them");
 }
 
 int Session::descriptor() {
@@ -109,18 +114,5 @@ int Session::descriptor() {
   call(tp_queue_descriptor, queue_.get(), &descriptor);
   return descriptor;
 }
-
-void Session::print(const std::string& json) {
-  const bool is_bare = raw_ && json.starts_with('"');
-  std::string line = is_bare ? nlohmann::json::parse(json).get<std::string>() : json;
-  line += '\n';
-  if (fwrite(line.data(), 1, line.size(), results_.get()) != line.size()) throw write_failure();
-}
-
-void Session::flush() {
-  if (fflush(results_.get()) != 0) throw write_failure();
-}
-
-bool Session::prints_to_terminal() const { return isatty(fileno(results_.get())); }
 
 }  // namespace polypool::cli

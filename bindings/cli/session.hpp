@@ -1,18 +1,13 @@
-// What `run` and `map` share: a pool, one script, and a stdout that holds only results.
+// What `run` and `map` share: a pool and one script.
 #pragma once
 
-#include <cstdio>
 #include <memory>
-#include <variant>
 #include <vector>
 
+#include "answer.hpp"
 #include "commands.hpp"
-#include "failure.hpp"
 
 namespace polypool::cli {
-
-// JSON text, or why there is none.
-using Answer = std::variant<std::string, Failure>;
 
 struct Event {
   int32_t type;       // each item of a map has a TP_EVENT_OUTCOME of its own,
@@ -26,17 +21,13 @@ class Session {
 
   // A session has one task, or one map. The map lasts as long as the session.
   void submit(std::string_view json);
-  tp_map* open_map(int32_t flags);
+  tp_map* open_map(int64_t window);
   // Prints progress messages to stderr, and returns the other events.
   std::vector<Event> drain(int64_t timeout_ms);
   void acknowledge() { tp_queue_ack(queue_.get(), kTag, 1); }
+  void cancel(int32_t mode) { tp_queue_cancel(queue_.get(), kTag, mode); }
   int descriptor();
   int64_t limit(int32_t which) { return tp_limit(pool_.get(), which); }
-
-  // As one line of stdout.
-  void print(const std::string& json);
-  void flush();
-  bool prints_to_terminal() const;
 
  private:
   template <typename T>
@@ -45,9 +36,9 @@ class Session {
   static constexpr uint64_t kTag = 0;
 
   void read_event(int32_t index, std::vector<Event>& events);
+  Answer answer_of(std::string_view value) const;
 
   bool raw_;
-  Owned<FILE> results_;
   Owned<tp_pool> pool_{nullptr, tp_destroy};
   Owned<tp_script> script_{nullptr, tp_script_free};
   Owned<tp_queue> queue_{nullptr, tp_queue_free};

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -22,7 +21,7 @@ constexpr double kDetachedLinger = 60;
 constexpr int kNameWidth = 12;
 
 int checked(int result, const char* what) {
-  if (result < 0) throw Failure(TP_SYSTEM, std::string(what) + ": " + std::strerror(errno));
+  if (result < 0) throw system_failure(what);
   return result;
 }
 

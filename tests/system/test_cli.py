@@ -53,6 +53,14 @@ def test_env():
         (["map", LUA, "absent.jsonl"], 2, "cannot open absent.jsonl"),
         (["map", LUA, "/"], 1, "Is a directory"),
         ([], 2, "Usage"),
+        (["help", "mop"], 2, 'there is no command "mop"'),
+        (["run", LUA, "--max-memory", "5X"], 2, "--max-memory must be"),
+        (["run", LUA, "--worker-data", "[" * 60000 + "]" * 60000], 2, "nested deeper"),
+        (["serve", "--linger", "soon"], 2, "--linger must be a time"),
+        (["map", LUA, "--window", "0"], 2, "--window"),
+        (["map", LUA, "--raw", "--keep-going"], 2, "--raw excludes --keep-going"),
+        (["map", LUA, "--lines", "-0"], 2, "--lines excludes --null"),
+        (["map", LUA, "-", "-"], 2, "named twice"),
     ],
 )
 def test_failures_go_to_stderr(arguments, status, message):
@@ -69,12 +77,60 @@ def test_stdout_holds_only_results(script):
 
 
 @pytest.mark.parametrize(
-    "text", [b"1\n2\n", b"1\r\n2\r\n", b"\xef\xbb\xbf1\n2", b"\n1\n \t\r\n\n2\n\n"]
+    "text", [b"1\n2\n", b"1\r2\r", b"1\r\n2\r\n", b"\xef\xbb\xbf1\n2", b"\n1\n \t\r\n\n2\n\n"]
 )
 def test_map_reads_files_as_people_save_them(text, tmp_path):
     (tmp_path / "in put.jsonl").write_bytes(text)
     assert cli("map", LUA, tmp_path / "in put.jsonl") == (0, "1\n2\n", "")
     assert cli("map", LUA, "--lines", input=text) == (0, '"1"\n"2"\n', "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("flags", [[], ["--lines"], ["--lines", "--keep-going"]])
+def test_map_refuses_wide_text(encoding, flags):
+    for text in ["1\n2\n", "\n1\n", "日本\n語\n"]:
+        status, output, errors = cli("map", LUA, *flags, input=text.encode(encoding))
+        assert (status, output) == (1, "") and encoding[:6].upper() in errors, text
+
+
+def test_habits():
+    assert "--resume" in cli("help", "map")[1] and "stats" in cli("help")[1]
+    flags = ["-j", "1", "--timeout", "2m", "--max-idle-time", "500ms", "--max-memory", "1.5G"]
+    assert cli("run", LUA, "1", *flags) == (0, "1\n", "")
+    assert "of 1024" in cli("run", LUA, f'"{"x" * 2000}"', "--max-value-size", "1K")[2]
+    assert "20 ms" in cli("run", LUA, '"/"', "--name", "endless", "--timeout", "20ms")[2]
+
+
+def test_raw_prints_bytes():
+    encode = ["run", Path(__file__).parent / "scripts/logged.py", '"ab"', "--name", "encode"]
+    assert cli(*encode, "--raw") == (0, "a\0b\0", "")
+    assert "--raw prints them" in cli(*encode)[2]
+
+
+def test_map_reads_several_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a").write_text("1\n2")
+    Path("empty").touch()
+    Path("b").write_text("\ufeff5\n3\n")
+    files = ["a", "empty", "-", "b", "--name", "picky"]
+    status, output, errors = cli("map", LUA, *files, input=b"4")
+    assert (status, output) == (1, "2\n4\n8\n10\n") and errors.startswith("polypool: b:2: ")
+    labelled = cli("map", LUA, *files, "--keep-going")[1].splitlines()
+    assert json.loads(labelled[2]) == {"file": "b", "line": 1, "value": 10}
+
+
+def test_map_window_bounds_what_runs_behind_a_slow_line(spawn, gates, tmp_path):
+    slow, quick, beyond = gates(), gates(), gates()
+    (tmp_path / "in").write_text(f"{slow.path}\n{quick.path}\n{beyond.path}\n")
+    flags = ["--lines", "--name", "hold", "-j3", "--window", "2"]
+    process = spawn("polypool", "map", LUA, tmp_path / "in", *flags)
+    slow.reached()
+    quick.open()
+    with pytest.raises(OSError, match="No such device"):
+        os.open(beyond.path, os.O_WRONLY | os.O_NONBLOCK)
+    slow.open()
+    beyond.open()
+    assert len(process.communicate()[0].split()) == 3
 
 
 def test_map_takes_null_separated_names():
@@ -126,6 +182,20 @@ def test_map_unordered_with_a_progress_bar(spawn, gate, tmp_path):
     gate.open()
     assert process.wait() == 0
     os.close(terminal), os.close(other_end)
+
+
+def test_the_bar_counts_what_finished_behind_a_slow_line(spawn, gate, tmp_path):
+    (tmp_path / "in").write_text(f"{gate.path}\n" + f"{LUA}\n" * 30)
+    terminal, other_end = pty.openpty()
+    arguments = ["--lines", "--name", "hold", "-j2"]
+    process = spawn("polypool", "map", LUA, tmp_path / "in", *arguments, stderr=other_end)
+    shown = b""
+    while b" 30 done" not in shown:
+        shown += os.read(terminal, 1024)
+    gate.open()
+    assert process.wait() == 0
+    os.close(terminal)
+    os.close(other_end)
 
 
 def test_map_memory_is_flat(spawn, tmp_path):
