@@ -4,7 +4,7 @@
 
 #include "os/system.hpp"
 #include "value/json.hpp"
-#include "value/msgpack.hpp"
+#include "value/walk.hpp"
 
 namespace polypool {
 namespace {
@@ -37,24 +37,30 @@ std::string extension(int8_t code, std::string_view payload) {
 
 using Replace = std::function<std::optional<std::string>(const msgpack::object&)>;
 
+// Of a container, only the head.
+void pack_part(const msgpack::object& part, StringStream& out) {
+  msgpack::packer packer(out);
+  switch (part.type) {
+    case type::ARRAY: packer.pack_array(part.via.array.size); break;
+    case type::MAP: packer.pack_map(part.via.map.size); break;
+    case type::FLOAT32:
+    case type::FLOAT64: pack_real(out, part.via.f64); break;
+    default: packer.pack(part);
+  }
+}
+
 // Packs the value again. Where `replace` gives MessagePack for a part, that takes its place.
 void rewrite(const msgpack::object& value, StringStream& out, const Replace& replace) {
-  msgpack::packer packer(out);
-  if (const std::optional<std::string> replacement = replace(value)) {
-    out.bytes += *replacement;
-  } else if (value.type == type::ARRAY) {
-    packer.pack_array(value.via.array.size);
-    for (const auto& item : items(value)) rewrite(item, out, replace);
-  } else if (value.type == type::MAP) {
-    packer.pack_map(value.via.map.size);
-    for (const auto& [key, item] : entries(value)) {
-      rewrite(key, out, [](const auto&) { return std::nullopt; });
-      rewrite(item, out, replace);
+  const auto close = [](const msgpack::object&) {};
+  Walk walk(value);
+  for (bool goes_on = true; goes_on;) {
+    if (const auto replacement = walk.is_within_key() ? std::nullopt : replace(walk.part())) {
+      out.bytes += *replacement;
+      goes_on = walk.skip(close);
+    } else {
+      pack_part(walk.part(), out);
+      goes_on = walk.advance(close);
     }
-  } else if (value.type == type::FLOAT32 || value.type == type::FLOAT64) {
-    pack_real(out, value.via.f64);
-  } else {
-    packer.pack(value);
   }
 }
 

@@ -5,6 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "options/stack.hpp"
+#include "value/json.hpp"
+
 namespace polypool {
 namespace {
 
@@ -36,6 +39,14 @@ void drop_per_process_variables(os::Environment& environment,
   if (os::value_of(environment, "LC_CTYPE") == "C.UTF-8") environment.erase("LC_CTYPE");
 }
 
+Host read_host(std::string_view json) {
+  // This way round, its depth is checked.
+  const auto description = nlohmann::json::from_msgpack(json_to_msgpack(json, "it"));
+  Host host{"", description.value("flags", std::vector<std::string>()), ""};
+  if (description.contains("data")) nlohmann::json::to_msgpack(description["data"], host.data);
+  return host;
+}
+
 }  // namespace
 
 Error cannot_load(const std::string& path, const std::string& why) {
@@ -44,11 +55,8 @@ Error cannot_load(const std::string& path, const std::string& why) {
 
 Host Host::described(std::string_view json) {
   try {
-    const auto description = nlohmann::json::parse(json);
-    Host host{"", description.value("flags", std::vector<std::string>()), ""};
-    if (description.contains("data")) nlohmann::json::to_msgpack(description["data"], host.data);
-    return host;
-  } catch (const nlohmann::json::exception& error) {
+    return options::with_stack_for(json, [&] { return read_host(json); });
+  } catch (const std::exception& error) {
     throw Error(TP_INVALID, std::string("the description of a host is wrong: ") + error.what());
   }
 }
@@ -85,7 +93,9 @@ std::string Launch::identity() const {
 Profile::Profile(std::string options_json, Surroundings surroundings)
     : options_json_(std::move(options_json)),
       surroundings_(std::move(surroundings)),
-      options_(options::read_pool_options(options_json_, os::usable_cpus())) {
+      options_(options::with_stack_for(options_json_, [&] {
+        return options::read_pool_options(options_json_, os::usable_cpus());
+      })) {
   for (const std::string& language : options_.pre_create) runtime(language);
 }
 
@@ -103,7 +113,9 @@ std::string Profile::absolute(const std::string& path) const {
 
 Script Profile::script(const std::string& path, std::string_view options_json) const {
   Script script;
-  script.options = options::read_task_options(options_json, options_.task_defaults);
+  script.options = options::with_stack_for(options_json, [&] {
+    return options::read_task_options(options_json, options_.task_defaults);
+  });
   script.options_json = options_json;
   script.language = script.options.language;
   if (!script.language.empty()) runtime(script.language);

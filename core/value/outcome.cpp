@@ -23,7 +23,9 @@ std::string_view entries_of(std::string_view map) {
   return map.substr(head);
 }
 
-ErrorRecord read_record(tp_status status, const msgpack::object& map, std::string_view bytes) {
+// A longer chain than any runner makes is cut, so that nothing recurses far.
+ErrorRecord read_record(tp_status status, const msgpack::object& map, std::string_view bytes,
+                        int causes_left = 4 * kMostCauses) {
   ErrorRecord record;
   record.status = status;
   if (map.type != msgpack::type::MAP) throw msgpack::type_error();
@@ -40,8 +42,10 @@ ErrorRecord read_record(tp_status status, const msgpack::object& map, std::strin
     if (key == "signal") record.signal = value.as<int>();
     if (key == "native" && value.type == msgpack::type::BIN)
       record.native = value.as<std::string>();
-    if (key == "cause")
-      record.cause = std::make_unique<ErrorRecord>(read_record(status, value, packed));
+    if (key == "cause" && causes_left > 0) {
+      record.cause =
+          std::make_unique<ErrorRecord>(read_record(status, value, packed, causes_left - 1));
+    }
     if (key == "fields" && value.type == msgpack::type::MAP) {
       record.fields = fields_to_json(value);
       record.packed_fields = packed;

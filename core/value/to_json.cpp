@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "value/json.hpp"
-#include "value/msgpack.hpp"
+#include "value/walk.hpp"
 
 namespace polypool {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 using nlohmann::json;
 namespace type = msgpack::type;
 
-// Its path grows at the front as it passes up through the containers.
 struct Unfit {
   std::string what;
   std::string path{};
@@ -47,36 +46,17 @@ std::string quote(const msgpack::object& text) {
   }
 }
 
-void write(const msgpack::object& value, std::string& out);
-
-void write_entry(const msgpack::object_kv& entry, std::string& out) {
-  if (entry.key.type != type::STR) throw Unfit{"a key that is not text"};
-  if (out.back() != '{') out += ',';
-  out += quote(entry.key) + ':';
-  try {
-    write(entry.val, out);
-  } catch (Unfit& unfit) {
-    unfit.path.insert(0, "." + entry.key.as<std::string>());
-    throw;
+std::string extension_as_json(const msgpack::object& extension) {
+  switch (const int8_t code = extension.via.ext.type()) {
+    case -1: return '"' + rfc3339(extension) + '"';
+    case kTypedArrayExtension: throw Unfit{"a typed array"};
+    case kShareExtension: throw Unfit{"a shared value"};
+    default: throw Unfit{"the unknown MessagePack extension " + std::to_string(code)};
   }
 }
 
-void write_array(const msgpack::object& array, std::string& out) {
-  out += '[';
-  size_t index = 0;
-  try {
-    for (; index < items(array).size(); ++index) {
-      if (index > 0) out += ',';
-      write(items(array)[index], out);
-    }
-  } catch (Unfit& unfit) {
-    unfit.path.insert(0, "[" + std::to_string(index) + "]");
-    throw;
-  }
-  out += ']';
-}
-
-void write(const msgpack::object& value, std::string& out) {
+// Of a container, only the opening bracket.
+void write_part(const msgpack::object& value, std::string& out) {
   switch (value.type) {
     case type::NIL: out += "null"; break;
     case type::BOOLEAN: out += value.via.boolean ? "true" : "false"; break;
@@ -89,17 +69,30 @@ void write(const msgpack::object& value, std::string& out) {
       break;
     case type::STR: out += quote(value); break;
     case type::BIN: throw Unfit{"bytes"};
-    case type::EXT:
-      if (value.via.ext.type() == kShareExtension) throw Unfit{"a shared value"};
-      if (value.via.ext.type() != -1) throw Unfit{"a typed array"};
-      out += '"' + rfc3339(value) + '"';
-      break;
-    case type::ARRAY: write_array(value, out); break;
-    case type::MAP:
-      out += '{';
-      for (const auto& entry : entries(value)) write_entry(entry, out);
-      out += '}';
-      break;
+    case type::EXT: out += extension_as_json(value); break;
+    case type::ARRAY: out += '['; break;
+    case type::MAP: out += '{'; break;
+  }
+}
+
+void write_key(const msgpack::object& key, std::string& out) {
+  if (key.type != type::STR) throw Unfit{"a key that is not text"};
+  out += quote(key) + ':';
+}
+
+void write(const msgpack::object& value, std::string& out) {
+  Walk walk(value);
+  const auto close = [&](const msgpack::object& container) {
+    out += container.type == type::MAP ? '}' : ']';
+  };
+  try {
+    do {
+      if (walk.follows_an_item()) out += ',';
+      walk.is_at_key() ? write_key(walk.part(), out) : write_part(walk.part(), out);
+    } while (walk.advance(close));
+  } catch (Unfit& unfit) {
+    unfit.path = walk.path();
+    throw;
   }
 }
 
@@ -120,7 +113,9 @@ std::string fields_to_json(const msgpack::object& map) {
   for (const auto& entry : entries(map)) {
     const size_t before = out.size();
     try {
-      write_entry(entry, out);
+      if (before > 1) out += ',';
+      write_key(entry.key, out);
+      write(entry.val, out);
     } catch (const Unfit&) {
       out.resize(before);
     }
