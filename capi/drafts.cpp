@@ -42,6 +42,11 @@ tp_status tp_draft_terms(tp_draft* draft, const void* key, uint64_t key_size, do
   });
 }
 
+tp_status tp_draft_context(tp_draft* draft, const void* json, uint64_t size, tp_error** error) {
+  return guarded(
+      error, [&] { usable(draft, "draft").context = options::read_context(bytes(json, size)); });
+}
+
 tp_status tp_draft_attach(tp_draft* draft, tp_share* share, tp_error** error) {
   return guarded(error, [&] {
     auto& attached = usable(draft, "draft").shares;

@@ -134,8 +134,13 @@ const char* tp_warning(tp_pool* pool);
 tp_status tp_ready(tp_pool* pool, int64_t timeout_ms, tp_error** error);
 
 /* Statistics as a JSON object, which the caller frees with tp_text_free.
- * The only option is `spelling`. */
+ * The options are `spelling`, and `interval`: only what has happened since the last such call. */
 tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** error);
+
+/* Replaces every worker, a few at a time. After TP_OK no task starts on old code. If a new worker
+ * cannot load its `preload`, that is the failure, and the old workers stay. After TP_PENDING the
+ * reload goes on. */
+tp_status tp_reload(tp_pool* pool, int64_t timeout_ms, tp_error** error);
 
 enum {
   TP_LIMIT_VALUE_SIZE = 0, /* bytes in one encoded value */
@@ -168,7 +173,8 @@ tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const ch
 tp_status tp_wait(tp_task* task, int64_t timeout_ms);
 
 /* The result as JSON text, which lives as long as the task. Does not wait. Returns the task's own
- * status if that is not TP_OK, and TP_BAD_VALUE for a result that JSON cannot hold. */
+ * status if that is not TP_OK, and TP_BAD_VALUE for a result that JSON cannot hold. With the option
+ * `broadcast` it is an array, of one result for each worker. */
 tp_status tp_task_json(tp_task* task, const char** json, tp_error** error);
 
 /* Why the task failed, or NULL. Lives as long as the task. */
@@ -250,6 +256,17 @@ enum { TP_WATCH_READY = 0, TP_WATCH_CLOSED = 1, TP_WATCH_ROOM = 16 };
  * holds fewer tasks than its `max_work`. */
 tp_status tp_queue_watch(tp_queue* queue, int32_t milestone, uint64_t tag, tp_error** error);
 
+/* As tp_reload. Its outcome is a TP_EVENT_RESULT with this tag. */
+tp_status tp_queue_reload(tp_queue* queue, uint64_t tag, tp_error** error);
+
+enum {
+  TP_TOPIC_TASKS = 1,  /* TP_EVENT_TASKS, for the tasks of any queue of this pool's handle */
+  TP_TOPIC_WORKERS = 2 /* TP_EVENT_WORKER_START and TP_EVENT_WORKER_EXIT */
+};
+/* From now on the queue gets the events of these topics and no others, under `tag`. They come
+ * before the results that they are about. While 16 MiB wait undrained, more are dropped. */
+tp_status tp_queue_listen(tp_queue* queue, int32_t topics, uint64_t tag, tp_error** error);
+
 /* A new descriptor, which the caller closes. It is readable while events wait, and now and then
  * when none do. Answer it with tp_queue_drain. */
 tp_status tp_queue_descriptor(tp_queue* queue, int32_t* descriptor, tp_error** error);
@@ -271,14 +288,27 @@ enum {
   TP_EVENT_STOP_THREAD = 4,  /* ... and terminate it */
   TP_EVENT_CALLER_RUNS = 5,  /* see tp_queue_post */
   TP_EVENT_OUTCOME = 6,      /* from a map: one item's result, or the error of one or more */
-  TP_EVENT_RESULTS = 7       /* from a map: the results of neighbouring items, as a list */
+  TP_EVENT_RESULTS = 7,      /* from a map: the results of neighbouring items, as a list */
+  TP_EVENT_STDOUT = 8, /* from a task with the option `output`: a line of text, without its end */
+  TP_EVENT_STDERR = 9,
+  TP_EVENT_LOG = 10,          /* from a task with the option `logs`: a value that its runner sent */
+  TP_EVENT_REPLY = 11,        /* from a task with the option `broadcast`: one worker's result */
+  TP_EVENT_TASKS = 12,        /* tasks that have ended: see below */
+  TP_EVENT_WORKER_START = 13, /* a MessagePack map (docs/observing.md) */
+  TP_EVENT_WORKER_EXIT = 14
 };
+/* The payload of TP_EVENT_TASKS is a script's path and a function's name, each ending in a zero
+ * byte, then zeros up to a multiple of 8, then a record of this size for each task: uint64 id;
+ * double started_ms (on the monotonic clock), wait_ms, load_ms (part of the wait) and run_ms; int32
+ * status, worker (its number in the pool, or 0 if the task never ran), pid and tries. */
+enum { TP_TASK_RECORD_SIZE = 56 };
 
 /* Reads one event of the batch. Any of the outputs may be NULL. */
 tp_status tp_queue_event(tp_queue* queue, int32_t index, uint64_t* tag, int32_t* type,
                          tp_status* status, int32_t* format, const void** data, uint64_t* size);
 
-/* Which items of its map an event is about: `count` of them, from `position`, which starts at 0. */
+/* Which items of its map an event is about: `count` of them, from `position`, which starts at 0.
+ * Lines and logs have only a position. */
 void tp_queue_items(tp_queue* queue, int32_t index, uint64_t* position, int32_t* count);
 
 /* The status of one event of the batch, with its error if it reports a failure. */
@@ -305,7 +335,7 @@ tp_status tp_draft_append(tp_draft* draft, const void* data, uint64_t size, tp_e
 /* As tp_draft_append, for bytes that the caller then writes at *room, before its next call. */
 tp_status tp_draft_extend(tp_draft* draft, uint64_t size, void** room, tp_error** error);
 
-/* Drops the bytes, terms and shares. */
+/* Drops the bytes, terms, context and shares. */
 void tp_draft_clear(tp_draft* draft);
 
 /* The task options that may differ for each task, in place of its script's. A NULL key, and a
@@ -314,6 +344,10 @@ void tp_draft_clear(tp_draft* draft);
 tp_status tp_draft_terms(tp_draft* draft, const void* key, uint64_t key_size, double priority,
                          double timeout_ms, double queue_timeout_ms, double grace_ms,
                          double retries, tp_error** error);
+
+enum { TP_MAX_CONTEXT_SIZE = 32768 };
+/* The task's `context`, in place of its script's: the text of a JSON object. */
+tp_status tp_draft_context(tp_draft* draft, const void* json, uint64_t size, tp_error** error);
 
 /* Says that the value refers to a shared one, which then lasts until the task has ended.
  * TP_INVALID for a share of another pool. */
@@ -423,6 +457,9 @@ tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descript
 
 /* As tp_stats, for a running shared pool. Starts no server: TP_DISCONNECTED if there is none. */
 tp_status tp_shared_stats(const char* name, char** json, tp_error** error);
+
+/* As tp_reload without a limit, for a running shared pool. */
+tp_status tp_shared_reload(const char* name, tp_error** error);
 
 /* Cancels a shared pool's tasks, and waits for its server to end. */
 tp_status tp_shared_stop(const char* name, tp_error** error);

@@ -11,13 +11,14 @@ extern "C" {
 #endif
 
 typedef struct tp_worker tp_worker;
+typedef struct tp_template tp_template;
 
 /* Joins the pool that started this process (`ticket` 0) or this thread (the tag of
  * TP_EVENT_START_THREAD). Call it once. The worker lives until the process or thread ends.
  * From here on, the process's whole group is killed if its pool goes away. */
 tp_status tp_worker_open(uint64_t ticket, tp_worker** worker, tp_error** error);
 
-/* Under the policy `caller_run`: a worker inside the caller, whose one job is the task with this
+/* For TP_CALLER_RUNS: a worker inside the caller, whose one job is the task with this
  * tag. Run it with tp_worker_step, as any worker does, until TP_STEP_EXIT or TP_STEP_NOTHING; it
  * never waits. The task's events go to its queue as usual, if that has not been freed. Closing the
  * pool does not wait for it. The caller frees it with tp_errand_free, once the job has finished. */
@@ -25,7 +26,8 @@ tp_status tp_queue_errand(tp_queue* queue, uint64_t tag, tp_worker** worker, tp_
 void tp_errand_free(tp_worker* worker);
 
 /* A MessagePack map with the pool's `worker_data`, the runtime's `data` and the `host`'s, where
- * they were given. Lives as long as the worker. */
+ * they were given. Python's has `preload_modules`, and in a shared pool each has `tracks_sources`.
+ * Lives as long as the worker. */
 void tp_worker_config(tp_worker* worker, const void** data, uint64_t* size);
 
 /* The pool's `max_value_size`. */
@@ -69,7 +71,7 @@ void tp_job_loaded(tp_worker* worker, int32_t job);
 /* As tp_draft_create, for results, items and progress. */
 tp_status tp_worker_draft(tp_worker* worker, tp_draft** draft, tp_error** error);
 
-/* Sends a TP_EVENT_ITEM or a TP_EVENT_PROGRESS as tp_job_send does, or ends the job with its
+/* Sends an event as tp_job_send does, or ends the job with its
  * TP_EVENT_RESULT as tp_job_finish does. The value is the draft's bytes followed by `data`. `draft`
  * may be NULL, and is empty afterwards. */
 tp_status tp_job_post(tp_worker* worker, int32_t job, int32_t type, tp_draft* draft, int32_t format,
@@ -129,7 +131,16 @@ int32_t tp_job_cancelled(tp_worker* worker, int32_t job);
  * Only the thread that takes jobs may pass a timeout other than 0. */
 tp_status tp_job_wait_room(tp_worker* worker, int32_t job, int64_t timeout_ms);
 
-/* Sends a TP_EVENT_ITEM or a TP_EVENT_PROGRESS. Progress that nobody asked for is dropped. */
+/* The number that the pool's events know a running job's task by, or 0. */
+uint64_t tp_job_id(tp_worker* worker, int32_t job);
+
+/* A running job's `context` as a MessagePack map, or no bytes. It lives until the job's end. */
+void tp_job_context(tp_worker* worker, int32_t job, const void** data, uint64_t* size);
+
+/* 1 if a running job's caller has asked for TP_EVENT_PROGRESS, _STDOUT, _STDERR or _LOG. */
+int32_t tp_job_wants(tp_worker* worker, int32_t job, int32_t type);
+
+/* Sends a TP_EVENT_ITEM, _PROGRESS or _LOG. The last two are dropped if nobody asked for them. */
 tp_status tp_job_send(tp_worker* worker, int32_t job, int32_t type, int32_t format,
                       const void* data, uint64_t size, tp_error** error);
 
@@ -149,6 +160,29 @@ void tp_worker_last_words(tp_worker* worker, const void* data, uint64_t size);
 /* Writes all of `data` to stdout (1) or stderr (2), even if the host made them non-blocking.
  * What other workers print does not get into the middle of it. */
 void tp_worker_print(int32_t descriptor, const void* data, uint64_t size);
+
+/* As tp_worker_print, for a job, whose caller may have asked for its `output`. Only threads and
+ * workers that interleave need this: in any other, descriptors 1 and 2 lead to that caller. */
+void tp_job_print(tp_worker* worker, int32_t job, int32_t descriptor, const void* data,
+                  uint64_t size);
+
+/* Under `tracks_sources`: says that this process loads a file of code, best before it is read.
+ * Once that file changes, a new client of the shared pool gets other workers. */
+void tp_note_source(const char* path);
+
+/* ---- Templates: under `start_method: "forkserver"`, the process that workers are forked from ----
+ */
+
+/* For a runner whose last argument is "--template". *config is as tp_worker_config gives it, with
+ * the paths of the `preload` scripts as bytes. Both live as long as the process. */
+tp_status tp_template_open(tp_template** mold, const void** config, uint64_t* size,
+                           tp_error** error);
+
+/* Waits until the pool wants a worker, and returns 1: then fork. After 0, exit at once. */
+int32_t tp_template_next(tp_template* mold);
+
+/* Both sides call this with what fork returned, even -1. The child goes on to tp_worker_open. */
+void tp_template_forked(tp_template* mold, int32_t pid);
 
 #ifdef __cplusplus
 }

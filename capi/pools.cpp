@@ -31,6 +31,14 @@ int64_t tasks_to_fill(const options::Sizing& sizing) {
   return seats + std::min(limits.expand_at, sizing.window());
 }
 
+tp_status await(tp_pool* pool, Milestone milestone, int64_t timeout_ms, tp_error** error) {
+  return guarded(error, [&] {
+    const auto outcome =
+        std::shared_ptr(pool_of(pool))->await(milestone, from_timeout_ms(timeout_ms));
+    return outcome ? report(*outcome, error) : tp_status{TP_PENDING};
+  });
+}
+
 }  // namespace
 
 Profile capi::profile_for(const std::string& options, bool is_global, Hosts hosts) {
@@ -107,11 +115,11 @@ const char* tp_warning(tp_pool* pool) {
 }
 
 tp_status tp_ready(tp_pool* pool, int64_t timeout_ms, tp_error** error) {
-  return guarded(error, [&] {
-    const auto outcome =
-        std::shared_ptr(pool_of(pool))->await(Milestone::Ready, from_timeout_ms(timeout_ms));
-    return outcome ? report(*outcome, error) : tp_status{TP_PENDING};
-  });
+  return await(pool, Milestone::Ready, timeout_ms, error);
+}
+
+tp_status tp_reload(tp_pool* pool, int64_t timeout_ms, tp_error** error) {
+  return await(pool, Milestone::Reloaded, timeout_ms, error);
 }
 
 tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** error) {
@@ -119,9 +127,14 @@ tp_status tp_stats(tp_pool* pool, const char* options, char** json, tp_error** e
     char*& out = output(json, "json");
     auto given = nlohmann::json::parse(options ? options : "{}", nullptr, false);
     const auto spelling = given.is_object() ? options::take_spelling(given) : options::Spelling::C;
-    if (!given.is_object() || !given.empty())
-      throw Error(TP_INVALID, "the only option of statistics is \"spelling\"");
-    const auto statistics = nlohmann::ordered_json::parse(pool_of(pool)->statistics());
+    const bool has_interval = given.contains("interval") && given["interval"].is_boolean();
+    if (!given.is_object() || given.size() != size_t{has_interval}) {
+      throw Error(
+          TP_INVALID,
+          "the only options of statistics are \"spelling\", and \"interval\": true or false");
+    }
+    const bool interval = given.value("interval", false);
+    const auto statistics = nlohmann::ordered_json::parse(pool_of(pool)->statistics(interval));
     out = copy_text(options::respell(statistics, spelling).dump());
   });
 }
@@ -203,6 +216,10 @@ tp_status tp_shared_stats(const char* name, char** json, tp_error** error) {
     char*& out = output(json, "json");
     out = copy_text(shared::ask_for_statistics(shared::Address(&require(name, "name"))));
   });
+}
+
+tp_status tp_shared_reload(const char* name, tp_error** error) {
+  return guarded(error, [&] { shared::ask_to_reload(shared::Address(&require(name, "name"))); });
 }
 
 tp_status tp_shared_stop(const char* name, tp_error** error) {

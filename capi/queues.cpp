@@ -89,6 +89,17 @@ tp_status tp_queue_watch(tp_queue* queue, int32_t milestone, uint64_t tag, tp_er
   });
 }
 
+tp_status tp_queue_reload(tp_queue* queue, uint64_t tag, tp_error** error) {
+  return guarded(error, [&] { pool_of(queue).watch(queue->inbox, Milestone::Reloaded, tag); });
+}
+
+tp_status tp_queue_listen(tp_queue* queue, int32_t topics, uint64_t tag, tp_error** error) {
+  return guarded(error, [&] {
+    if (topics & ~(TP_TOPIC_TASKS | TP_TOPIC_WORKERS)) throw Error(TP_INVALID, "unknown topic");
+    pool_of(queue).listen(queue->inbox, topics, tag);
+  });
+}
+
 tp_status tp_queue_descriptor(tp_queue* queue, int32_t* descriptor, tp_error** error) {
   return guarded(error, [&] {
     require(descriptor, "descriptor") = -1;

@@ -1,4 +1,4 @@
-// The simple path: a task is an inbox of its own, which gets one event.
+// The simple path: a task is an inbox of its own, whose last event is its outcome.
 #include "handles.hpp"
 #include "value/json.hpp"
 
@@ -8,11 +8,23 @@ using namespace polypool::capi;
 struct tp_task {
   // Null while the task is pending. It never changes afterwards.
   const Outcome* outcome(Nanos timeout) {
-    return usable(pool).wait_for_event(inbox, timeout) ? &inbox.events[0].outcome : nullptr;
+    return usable(pool).wait_for_end(inbox, timeout) ? &inbox.events.back().outcome : nullptr;
+  }
+
+  std::string result_json() const {
+    if (!is_broadcast) return msgpack_to_json(inbox.events.back().outcome.data.bytes(), "result");
+    std::string results;
+    for (const Event& event : inbox.events) {
+      if (event.type != TP_EVENT_REPLY) continue;
+      if (!results.empty()) results += ',';
+      results += msgpack_to_json(event.outcome.data.bytes(), "result");
+    }
+    return '[' + results + ']';
   }
 
   std::shared_ptr<Pool> pool;
   Inbox inbox{};
+  bool is_broadcast = false;
 
   std::mutex mutex{};  // for these two, which are made on demand
   std::optional<std::string> json{};
@@ -28,9 +40,12 @@ tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const ch
     try {
       const auto brief =
           Brief::of(made->pool->prepare(&require(script, "script"), text_or_empty(options), ""));
-      if (brief->rules.streams || brief->script->options.progress) {
+      const options::TaskOptions& asked = brief->script->options;
+      if (brief->rules.streams || asked.progress)
         throw Error(TP_INVALID, "the options \"stream\" and \"progress\" need a tp_queue");
-      }
+      if (asked.output || asked.logs)
+        throw Error(TP_INVALID, "the options \"output\" and \"logs\" need a tp_queue");
+      made->is_broadcast = asked.broadcast;
       Submission submission =
           made->pool->compose(brief, nullptr, TP_FORMAT_JSON, arg ? arg : "null");
       if (made->pool->submit(made->inbox, 0, std::move(submission), Manner::Submit) == TP_PENDING) {
@@ -58,7 +73,7 @@ tp_status tp_task_json(tp_task* task, const char** json, tp_error** error) {
     if (!outcome) throw Error(TP_PENDING, "the task has not finished");
     if (outcome->status != TP_OK) return report(*outcome, error);
     const std::lock_guard lock(task->mutex);
-    if (!task->json) task->json = msgpack_to_json(outcome->data.bytes(), "result");
+    if (!task->json) task->json = task->result_json();
     out = task->json->c_str();
     return TP_OK;
   });

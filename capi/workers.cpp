@@ -6,6 +6,7 @@
 #include "handles.hpp"
 #include "pool/errand.hpp"
 #include "worker/joining.hpp"
+#include "worker/sources.hpp"
 
 using namespace polypool;
 using namespace polypool::capi;
@@ -205,6 +206,19 @@ tp_status tp_job_wait_room(tp_worker* worker, int32_t job, int64_t timeout_ms) {
   return guarded(nullptr, [&] { return desk_of(worker).wait_room(job, timeout_ms); });
 }
 
+uint64_t tp_job_id(tp_worker* worker, int32_t job) {
+  return or_else<uint64_t>(0, [&] { return desk_of(worker).id_of(job); });
+}
+
+void tp_job_context(tp_worker* worker, int32_t job, const void** data, uint64_t* size) {
+  store_bytes(data, size, worker ? desk_of(worker).context_of(job) : std::string_view());
+}
+
+int32_t tp_job_wants(tp_worker* worker, int32_t job, int32_t type) {
+  return or_else(false,
+                 [&] { return !desk_of(worker).forked() && desk_of(worker).wants(job, type); });
+}
+
 tp_status tp_job_send(tp_worker* worker, int32_t job, int32_t type, int32_t format,
                       const void* data, uint64_t size, tp_error** error) {
   return guarded(error, [&] { desk_of(worker).send(job, type, {format, bytes(data, size)}); });
@@ -230,4 +244,13 @@ void tp_worker_last_words(tp_worker* worker, const void* data, uint64_t size) {
 
 void tp_worker_print(int32_t descriptor, const void* data, uint64_t size) {
   guarded(nullptr, [&] { os::write_whole(descriptor, bytes(data, size)); });
+}
+
+void tp_job_print(tp_worker* worker, int32_t job, int32_t descriptor, const void* data,
+                  uint64_t size) {
+  guarded(nullptr, [&] { desk_of(worker).print(job, descriptor, bytes(data, size)); });
+}
+
+void tp_note_source(const char* path) {
+  guarded(nullptr, [&] { worker::note_source(&require(path, "path")); });
 }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <string>
 
 namespace polypool {
 
@@ -19,6 +20,13 @@ constexpr Nanos after(Nanos instant, Nanos delay) {
 // The C ABI's timeouts: a negative one has no limit.
 constexpr Nanos from_timeout_ms(int64_t ms) {
   return ms < 0 || ms > kNever / 1ms ? kNever : Nanos(ms * 1ms);
+}
+
+constexpr double to_ms(Nanos time) { return static_cast<double>(time.count()) / 1e6; }
+
+// For messages.
+inline std::string in_ms(Nanos time) {
+  return std::to_string(std::chrono::ceil<std::chrono::milliseconds>(time).count()) + " ms";
 }
 
 // An option's time, which is not negative.

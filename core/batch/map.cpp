@@ -31,8 +31,9 @@ Map::Map(std::shared_ptr<Pool> pool, Inbox& inbox, uint64_t tag, std::shared_ptr
       brief_(std::move(brief)),
       settings_(settings),
       largest_item_(std::min<size_t>(kLargestItem, pool_->sizing().max_value_size)),
-      // A key takes its items one at a time, and a policy judges each by itself.
-      makes_batches_(!brief_->rules.key && !pool_->sizing().has_policy()),
+      // A policy judges each item by itself, and an errand is one item.
+      makes_batches_(can_be_batched(*brief_) && !pool_->sizing().has_policy() &&
+                     !pool_->runs_inline(inbox, *brief_)),
       largest_batch_(largest_batch_for(settings.window)),
       batch_size_(std::min(settings.batch > 0 ? settings.batch : kFirstBatch, largest_batch_)),
       inbox_(&inbox),
@@ -40,6 +41,8 @@ Map::Map(std::shared_ptr<Pool> pool, Inbox& inbox, uint64_t tag, std::shared_ptr
       series_(std::make_shared<Series>()),
       window_(pool_->sizing()) {
   if (brief_->rules.streams) throw Error(TP_INVALID, "the items of a map cannot be streams");
+  if (brief_->script->options.broadcast)
+    throw Error(TP_INVALID, "the items of a map cannot be broadcasts");
   series_->map = this;
   const Pool::Lock lock = pool_->acquire();
   pool_->require_free_tag(inbox, tag);
@@ -85,7 +88,7 @@ tp_status Map::add(Request* request, int32_t format, std::string_view data) {
     return TP_OK;
   }
 
-  const bool has_own_terms = request && request->terms;
+  const bool has_own_terms = request && request->has_own_options();
   Submission submission;
   try {
     submission = pool_->compose(brief_, request, format, data);

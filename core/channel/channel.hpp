@@ -42,6 +42,8 @@ class Channel {
   void connect(os::Fd socket) { socket_ = std::move(socket); }
   Layout& shared() const { return *reinterpret_cast<Layout*>(layout_.data()); }
 
+  Exchange& exchange() { return exchange_; }
+
   // The frame's position, or nothing if there is no room now. `bytes` is a small payload.
   std::optional<uint64_t> write(Header header, std::string_view bytes = {});
   // The same for any payload that Heap::fit_to_send has passed. A block is lent if `loan` is given,

@@ -15,6 +15,17 @@ bool Exchange::give(Segment& segment) {
   return true;
 }
 
+// They travel under even numbers, which no segment has.
+bool Exchange::give_descriptor(uint64_t number, int fd) {
+  return os::send_descriptor(courier_.get(), 2 * number, fd);
+}
+
+os::Fd Exchange::take_descriptor(uint64_t number) {
+  receive_or_throw();
+  if (!descriptors_.at(number)) throw Error(TP_SYSTEM, "a descriptor did not arrive");
+  return std::move(descriptors_.at(number));
+}
+
 void Exchange::tell_gone(const std::function<bool(uint64_t)>& tell) {
   for (const uint64_t id : obituaries_->take()) {
     given_.erase(id);
@@ -26,8 +37,11 @@ void Exchange::tell_gone(const std::function<bool(uint64_t)>& tell) {
 void Exchange::receive_or_throw() {
   while (auto parcel = os::receive_descriptor(courier_.get())) {
     auto& [id, memory] = *parcel;
-    if (forgotten_early_.erase(id) == 0)
+    if (id % 2 == 0 && id / 2 < descriptors_.size()) {
+      descriptors_[id / 2] = std::move(memory);
+    } else if (forgotten_early_.erase(id) == 0) {
       received_[id] = std::make_shared<Segment>(id, std::move(memory));
+    }
   }
 }
 

@@ -111,6 +111,8 @@ struct Layout {
   std::atomic<uint32_t> roll_call;
   // The worker's: a notice now and then lets it give back memory.
   std::atomic<uint32_t> holds_memory;
+  std::atomic<uint32_t> got_sigterm;   // the worker's, which then rings
+  std::atomic<int64_t> loading_since;  // the worker's: 0 unless it loads a script
   alignas(kCacheLine) std::array<Seat, kSeats> seats;
   std::array<End, 2> ends;
 };

@@ -29,7 +29,8 @@ bool LocalPool::offer(sched::Worker& given, sched::Task& task) {
       job.argument = std::string(batch::after(job.argument.bytes(), job.piece->done));
       job.piece->done = 0;
     }
-    worker.refused_offer = !worker.link->offer(job);
+    const bool needs_outlets = job.script().options.output && worker.own_kind->prints_to_pipes();
+    worker.refused_offer = (needs_outlets && !open_outlets(worker)) || !worker.link->offer(job);
     return !worker.refused_offer;
   } catch (const std::exception&) {
     if (!unsendable_) unsendable_.emplace(&job, failure(current_error()));
@@ -84,32 +85,56 @@ void LocalPool::interrupt(sched::Worker& worker) {
   call_supervisor();
 }
 
-void LocalPool::retire(sched::Worker& worker) {
-  if (!own(worker).reported_ready) return kill(worker, sched::KillCause::Other);
-  own(worker).link->ask_to_quit();
+void LocalPool::retire(sched::Worker& given) {
+  Worker& worker = own(given);
+  worker.reason = scheduler_.closing() ? Reason::Closed : Reason::Idle;
+  if (worker.spent) worker.reason = worker.evicted ? Reason::Evicted : worker.worn_for;
+  if (!worker.reported_ready) return kill(worker, sched::KillCause::Other);
+  worker.link->ask_to_quit();
 }
 
 void LocalPool::kill(sched::Worker& given, sched::KillCause cause) {
   Worker& worker = own(given);
-  worker.is_deaf = cause == sched::KillCause::Deaf;
-  worker.at_fault |= worker.is_deaf;
-  if (worker.killed_for.empty())
-    worker.killed_for = worker.is_deaf ? "for taking no tasks" : "to stop another task that it ran";
+  const bool is_deaf = cause == sched::KillCause::Deaf;
+  worker.at_fault |= is_deaf;
+  if (worker.killed_for.empty() && worker.reason) worker.killed_for = "as it was not needed";
+  if (!worker.reason) {
+    worker.reason = is_deaf ? Reason::Unresponsive : Reason::Stopped;
+    worker.killed_for = is_deaf ? "for taking no tasks" : "to stop another task that it ran";
+  }
   worker.kill_due = true;
   call_supervisor();
 }
 
-void LocalPool::kill_for(Worker& worker, std::string reason) {
-  if (worker.killed_for.empty()) worker.killed_for = std::move(reason);
+void LocalPool::kill_for(Worker& worker, Reason reason, std::string explanation) {
+  if (worker.killed_for.empty()) {
+    worker.reason = reason;
+    worker.killed_for = std::move(explanation);
+  }
   worker.at_fault |= worker.alive();
   scheduler_.kill(worker, sched::KillCause::Other);
+}
+
+void LocalPool::kill_unloaded(Worker& worker, Outcome doom) {
+  if (!worker.alive()) return;
+  worker.doom = std::move(doom);
+  kill_for(worker, Reason::StartFailed, "as it could not load");
+}
+
+void LocalPool::wear_out(Worker& worker, Reason reason) {
+  if (!worker.spent) worker.worn_for = reason;
+  scheduler_.wear_out(worker);
 }
 
 void LocalPool::leave_doorway(sched::Task& task) { set_waits_for_room(own(task), false); }
 
 void LocalPool::end(sched::Task& task, Outcome outcome) {
-  statistics_.ended(outcome.status, task.items);
-  conclude(own(task), std::move(outcome));
+  Job& job = own(task);
+  if (job.script().options.output) finish_printing(job);
+  if (outcome.status != TP_OK) outcome = with_blame(job, std::move(outcome));
+  const bool was_left_out = job.bound && outcome.status == TP_DISCARDED;
+  if (!was_left_out) account_for_end(job, outcome.status);
+  job.bound ? end_part(job, std::move(outcome)) : conclude(job, std::move(outcome));
 }
 
 void LocalPool::release(sched::Task& task) { delete &own(task); }

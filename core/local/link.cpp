@@ -17,22 +17,64 @@ Link::Link(Kind& kind, const options::Sizing& sizing, channel::Ends ends,
     : channel_(channel::Channel::Side::Near, std::move(ends), -1, std::move(alarm)),
       heap_(std::move(heap)),
       value_limit_(sizing.max_value_size),
-      config_(heap_->copy(kind.launch.config)) {
+      config_(heap_->copy(kind.launch.config)),
+      warmups_(kind.warmups()) {
   // Above the hard limit a worker retires too, or the kill could hit its next task.
   const int64_t retire_at = std::min(sizing.retire_memory, sizing.max_memory);
-  const Config config{.value_limit = value_limit_,
-                      .retire_memory = kind.launch.thread ? INT64_MAX : retire_at,
-                      .concurrency = static_cast<uint32_t>(kind.concurrency),
-                      .file_mask = kind.launch.file_mask.value_or(-1)};
-  bool fits = channel_.write(Header::of(config), config_, nullptr).has_value();
-  for (const std::string& path : kind.launch.preload) {
-    const Offer preload{.entry = kind.entry_for(path, std::nullopt),
-                        .seat = kPreloadSeat,
-                        .flags = Offer::kLoadOnly};
-    fits = fits && define(preload.entry, path, std::nullopt) && channel_.write(Header::of(preload));
+  Config config{.value_limit = value_limit_,
+                .retire_memory = kind.launch.thread ? INT64_MAX : retire_at,
+                .file_mask = kind.launch.file_mask.value_or(-1),
+                .concurrency = static_cast<uint16_t>(kind.concurrency),
+                .flags = 0};
+  if (kind.prints_to_pipes()) config.flags |= Config::kPrintsToPipes;
+  if (kind.launch.tracks_sources) config.flags |= Config::kTracksSources;
+  if (kind.launch.drains_on_sigterm) config.flags |= Config::kDrainsOnSigterm;
+  if (!channel_.write(Header::of(config), config_, nullptr))
+    throw Error(TP_SYSTEM, "cannot send a worker its configuration");
+  open();
+}
+
+void Link::open() {
+  while (written_warmups_ < warmups_.size() && write_warmup(*warmups_[written_warmups_]))
+    ++written_warmups_;
+  if (!is_open_ && written_warmups_ == warmups_.size())
+    is_open_ = channel_.write(Header::of(Go())).has_value();
+}
+
+bool Link::write_warmup(const Warmup& warmup) {
+  Offer offer{.entry = warmup.entry, .seat = kWarmupSeat, .format = warmup.format};
+  if (!warmup.is_replay) offer.flags |= Offer::kLoadOnly;
+  if (warmup.context) offer.flags |= Offer::kHasContext;
+  return define(warmup.entry, warmup.path, warmup.name) &&
+         send_ahead(warmup.shares, warmup.context) &&
+         channel_.write(Header::of(offer), warmup.argument, nullptr);
+}
+
+const Warmup& Link::answered_warmup() {
+  if (answered_warmups_ >= written_warmups_) throw Corrupt("a frame belongs to no task");
+  return *warmups_[answered_warmups_++];
+}
+
+void Link::on_ready() {
+  if (!is_open_) throw Corrupt("a worker is ready too early");
+  config_ = {};
+  warmups_.clear();
+  written_warmups_ = 0;
+}
+
+Nanos Link::loading_since() const {
+  const Nanos since(channel_.shared().loading_since.load(memory_order_relaxed));
+  return since <= 0ns ? kNever : since;
+}
+
+bool Link::send_ahead(const Segments& shares, const options::Context& context) {
+  for (const auto& share : shares) {
+    if (!channel_.introduce(*share)) return false;
   }
-  if (!fits || !channel_.write(Header::of(Go())))
-    throw Error(TP_LOAD_FAILED, "too many scripts to preload");
+  if (!context || context == context_) return true;
+  if (!channel_.write(Header::of(Context()), *context)) return false;
+  context_ = context;
+  return true;
 }
 
 bool Link::define(uint32_t entry, const std::string& path, const std::optional<std::string>& name) {
@@ -63,15 +105,19 @@ uint16_t Link::prepare_seat() {
 
 bool Link::offer(Job& job) {
   const Script& script = job.script();
-  Offer offer{.entry = static_cast<uint32_t>(script.number), .format = job.format};
-  if (!define(offer.entry, script.path, script.options.name)) return false;
-  for (const auto& share : job.brief->shares) {
-    if (!channel_.introduce(*share)) return false;
+  const Brief& brief = *job.brief;
+  Offer offer{.id = job.order, .entry = static_cast<uint32_t>(script.number), .format = job.format};
+  if (!is_open_ || !define(offer.entry, script.path, script.options.name) ||
+      !send_ahead(brief.shares, brief.context)) {
+    return false;
   }
   offer.seat = job.seat = prepare_seat();
   if (job.rules->timeout != kNever) offer.flags |= Offer::kTimed;
   if (job.rules->streams) offer.flags |= Offer::kStreams;
   if (script.options.progress) offer.flags |= Offer::kReports;
+  if (script.options.output) offer.flags |= Offer::kPrints;
+  if (script.options.logs) offer.flags |= Offer::kLogs;
+  if (brief.context) offer.flags |= Offer::kHasContext;
   const auto position = write_offer(job, offer);
   if (!position) return false;
   free_seats_.pop_back();

@@ -11,7 +11,6 @@ namespace polypool::local {
 
 class Link {
  public:
-  // Writes the frames that come before any task.
   Link(Kind& kind, const options::Sizing& sizing, channel::Ends ends, std::shared_ptr<Heap> heap,
        std::shared_ptr<Alarm> alarm);
 
@@ -21,11 +20,21 @@ class Link {
   bool holds_memory() const {
     return channel_.shared().holds_memory.load(std::memory_order_relaxed);
   }
-  // The worker has read the first frames.
-  void on_ready() { config_ = {}; }
+  bool got_sigterm() const { return channel_.shared().got_sigterm.load() != 0; }
+  // Or kNever.
+  Nanos loading_since() const;
+
+  // Writes as many as fit of the frames that come before any task.
+  void open();
+  // The one that a result in their seat is about. Throws Corrupt.
+  const Warmup& answered_warmup();
+  // The worker has read those frames.
+  void on_ready();
 
   bool offer(Job& job);
   bool take_back(Job& job);
+  // Until it is taken back or vacated.
+  bool holds(const Job& job) const { return job.seat < seats_.size() && seats_[job.seat] == &job; }
   bool has_claimed(const Job& job) const;
   Nanos started_at(const Job& job) const;
   // Lets the worker claim no more of a batch than its first `keep` unfinished items, or those that
@@ -47,6 +56,8 @@ class Link {
 
  private:
   bool define(uint32_t entry, const std::string& path, const std::optional<std::string>& name);
+  bool send_ahead(const Segments& shares, const options::Context& context);
+  bool write_warmup(const Warmup& warmup);
   channel::Seat& seat_of(const Job& job) const { return channel_.shared().seats[job.seat]; }
   uint16_t prepare_seat();
   std::optional<uint64_t> write_offer(Job& job, worker::Offer offer);
@@ -55,9 +66,14 @@ class Link {
   std::shared_ptr<Heap> heap_;
   int64_t value_limit_;
   Payload config_;
+  Warmups warmups_;
+  size_t written_warmups_ = 0;
+  size_t answered_warmups_ = 0;
+  bool is_open_ = false;
+  options::Context context_;  // the latest that was sent
   std::vector<Payload> long_names_;
   std::vector<bool> defined_;
-  std::vector<Job*> seats_{nullptr};  // the first is for preloading
+  std::vector<Job*> seats_{nullptr};  // the first is for warming up
   std::vector<uint16_t> free_seats_;
   uint32_t serials_ = 0;
   int batches_ = 0;

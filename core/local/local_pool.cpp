@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
 namespace polypool::local {
 
 using State = sched::Worker::State;
@@ -15,6 +13,7 @@ LocalPool::LocalPool(Profile profile, std::string shared_name)
       scheduler_(sizing_.limits, os::usable_cpus(), *this),
       statistics_(os::now()),
       supervisor_(std::make_unique<os::EventLoop>([this] { return supervise(); })) {
+  if (shared_name_.empty()) adopt_options(profile.options());
   alarm_->plug([this] {
     alarm_has_rung_ = true;
     supervisor_->wake();
@@ -43,7 +42,14 @@ void LocalPool::remove_client(Client& client) {
   const Lock lock = acquire();
   pump();
   scheduler_.remove(client);
-  for (const auto& [name, kind] : client.kinds) --kind->clients;
+  for (const auto& kind : client.limited_kinds) --kind->clients;
+  for (const auto& [name, kind] : client.kinds) {
+    --kind->clients;
+    dismiss_if_forsaken(*kind);
+  }
+  if (!templates_.empty()) call_supervisor();
+  statistics_.forget(&client);
+  drop_listeners([&](const Listener& listener) { return listener.client == &client; });
   std::erase_if(watches_, [&](const Watch& watch) { return watch.client == &client; });
   clients_.remove_if([&](const Client& other) { return &other == &client; });
   pump();
@@ -68,65 +74,14 @@ void LocalPool::warm_up(Client& client) {
       client.warming.push_back(&kind);
       scheduler_.warm_up(kind);
     }
+    const std::string own = client.profile.own_language();
+    const bool has_floor = sizing_.limits.min_workers > 0 && !client.profile.options().runs_inline;
+    if (has_floor && client.warming.empty() && !own.empty())
+      client.warming.push_back(kind_for(client, own, "").get());
+    if (keep_floor() != kNever) call_supervisor();
   } catch (const Error& error) {
     client.warm_up_failure = failure(error);
   }
-}
-
-const std::shared_ptr<Kind>& LocalPool::kind_for(Client& client, const std::string& language,
-                                                 const std::string& origin) {
-  if (const auto found = client.kinds.find({language, origin}); found != client.kinds.end())
-    return found->second;
-  Launch launch = client.profile.launch(language, sizing_.limits.core_workers, shared_name_);
-  launch.origin = origin;
-  std::erase_if(kinds_, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Kind>& known = kinds_[launch.identity()];
-  std::shared_ptr<Kind> kind = known.lock();
-  if (!kind) {
-    known = kind = std::make_shared<Kind>();
-    kind->concurrency = launch.interleaves ? sizing_.concurrency : 1;
-    kind->launch = std::move(launch);
-  }
-  for (const std::string& path : kind->launch.preload) replace_stale_workers(*kind, path);
-  ++kind->clients;
-  return client.kinds[{language, origin}] = std::move(kind);
-}
-
-// A shared pool outlives its clients, and so would the old version of a script.
-void LocalPool::replace_stale_workers(Kind& kind, const std::string& path) {
-  if (shared_name_.empty()) return;
-  const uint64_t stamp = os::file_stamp(path);
-  if (std::exchange(kind.stamps.try_emplace(path, stamp).first->second, stamp) == stamp) return;
-  read_clock();
-  for (const auto& worker : workers_) {
-    if (worker->kind == &kind) scheduler_.wear_out(*worker);
-  }
-  hand_out();
-}
-
-// A private pool's workers serve one program, so every origin is the same to them.
-std::shared_ptr<const Script> LocalPool::prepare(const std::string& path, std::string_view options,
-                                                 const std::string& /*origin*/) {
-  return prepare_for(clients_.front(), path, options, "");
-}
-
-std::shared_ptr<const Script> LocalPool::prepare_for(Client& client, const std::string& path,
-                                                     std::string_view options,
-                                                     const std::string& origin) {
-  auto script = std::make_shared<Script>(client.profile.script(path, options));
-  const Lock lock = acquire();
-  std::shared_ptr<Kind> kind;
-  try {
-    kind = kind_for(client, script->language, origin);
-  } catch (const Error& error) {
-    throw cannot_load(script->path, error.what());
-  }
-  replace_stale_workers(*kind, script->path);
-  script->number = kind->entry_for(script->path, script->options.name);
-  script->client = &client;
-  script->options.rules.kind = kind.get();
-  script->kind = std::move(kind);
-  return script;
 }
 
 tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
@@ -135,6 +90,10 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   const Script& script = job->script();
   job->client = script.client;
   read_clock();
+  if (job->is_broadcast()) {
+    broadcast(std::move(job));
+    return TP_OK;
+  }
   // Behind a backlog the task has to wait in any case, so finished ones can wait too.
   if (scheduler_.at_threshold()) {
     collect();
@@ -169,24 +128,31 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
       if (!job) return status;
       throw Error(TP_OVERLOADED, "the pool is full, so the caller runs the task", kCallerRun);
     case Admission::Overloaded:
-      statistics_.ended(TP_OVERLOADED, job->items);
+      account_for_end(*job, TP_OVERLOADED);
       throw Error(TP_OVERLOADED, "the pool is full: it holds its max_work of " +
                                      std::to_string(sizing_.limits.max_work) + " tasks");
     case Admission::TooDeep:
       throw Error(TP_INVALID,
                   "tasks may nest only " + std::to_string(sched::kMaxNesting) + " deep");
+    case Admission::OwnQuota:
+      throw Error(TP_INVALID, "a task of a script with a worker_limit cannot call that script");
     default: return status;
   }
 }
 
 bool LocalPool::stop(Job& job, bool even_if_running, const Outcome& outcome) {
   read_clock();
+  if (job.is_broadcast()) {
+    if (even_if_running) stop_broadcast(job, outcome);
+    return even_if_running;
+  }
   return even_if_running ? scheduler_.stop(job, outcome) : scheduler_.drop(job, outcome);
 }
 
 bool LocalPool::cancel_unstarted(Lock& /*lock*/, Job& job) { return stop(job, false, cancelled()); }
 
 bool LocalPool::has_started(Lock& /*lock*/, Job& job) {
+  if (job.is_broadcast()) return true;
   return job.place == Job::Place::Worker && (job.claimed || has_claimed(*job.worker, job));
 }
 
@@ -200,7 +166,9 @@ void LocalPool::resume_stream(Job& job, uint8_t count) {
 
 std::optional<Outcome> LocalPool::reached(Watch& watch) {
   switch (watch.milestone) {
-    case Milestone::Closed: return scheduler_.closed() ? std::optional(success()) : std::nullopt;
+    case Milestone::Closed:
+      return scheduler_.closed() && templates_.empty() ? std::optional(success()) : std::nullopt;
+    case Milestone::Reloaded: return reload_outcome(watch);
     case Milestone::Room:
       if (scheduler_.closing()) return failure(closed_error());
       return scheduler_.has_room() ? std::optional(success()) : std::nullopt;
@@ -233,27 +201,6 @@ void LocalPool::on_enter(Inbox& inbox) {
 
 void LocalPool::on_leave(Inbox& inbox) {
   if (thread_host_ == &inbox) abandon_threads();
-}
-
-std::string LocalPool::statistics() {
-  Lock lock = acquire();
-  pump();
-  int64_t running = 0;
-  std::map<std::string, int> languages;
-  std::vector<pid_t> pids;
-  for (const auto& worker : workers_) {
-    for (sched::Task& task : worker->tasks) running += has_started(lock, static_cast<Job&>(task));
-    ++languages[worker->own_kind->launch.language];
-    if (worker->launched && worker->process) pids.push_back(worker->process->pid());
-  }
-  nlohmann::ordered_json report = {{"queued", scheduler_.open_tasks() - running},
-                                   {"running", running}};
-  statistics_.add_to(report, now_, sizing_.limits.core_workers * sizing_.concurrency);
-  report["slots"] = scheduler_.slots();
-  report["workers"] = languages;
-  report["pids"] = pids;
-  add_ledger(report, *ledger());
-  return report.dump();
 }
 
 void LocalPool::begin_closing(Nanos drain_time) {

@@ -1,4 +1,4 @@
-// What a pool has done over its whole life.
+// What a pool has done: over its whole life, or since a reader last asked.
 #pragma once
 
 #include <array>
@@ -6,7 +6,9 @@
 
 #include "base/status.hpp"
 #include "base/time.hpp"
+#include "local/reason.hpp"
 #include "payload/segment.hpp"
+#include "pool/profile.hpp"
 
 namespace polypool::local {
 
@@ -14,6 +16,7 @@ namespace polypool::local {
 class Histogram {
  public:
   void add(Nanos time);
+  void add(const Histogram& other);
   // 0 while empty.
   double percentile_ms(double fraction) const;
 
@@ -26,21 +29,59 @@ class Histogram {
 // Those of its shared values.
 void add_ledger(nlohmann::ordered_json& report, const Ledger& ledger);
 
+struct Times {
+  void add(Nanos time) { add(Times{to_ms(time), time}); }
+  void add(const Times& other) {
+    sum_ms += other.sum_ms;
+    max = std::max(max, other.max);
+  }
+
+  double sum_ms = 0;
+  Nanos max{};
+};
+
+// Of one stretch of time.
+struct Figures {
+  struct OfScript {
+    int64_t completed = 0;
+    int64_t failed = 0;
+    Times wait;
+    Times run;
+  };
+
+  void add(const Figures& later);
+
+  Nanos since{};
+  std::vector<OfScript> scripts{};  // by tally
+  std::array<int64_t, kStatusNames.size()> by_status{};
+  Histogram wait{};
+  Histogram run{};
+  int64_t workers_started = 0;
+  std::array<int64_t, kReasonNames.size()> worker_exits{};
+};
+
+// A task touches only the recent figures. Each report adds those to all others, and clears them.
 class Statistics {
  public:
-  explicit Statistics(Nanos now) : since_(now) {}
+  explicit Statistics(Nanos now);
 
-  void ended(tp_status status, int64_t count) { by_status_.at(status) += count; }
-  void ran(Nanos waited, Nanos worked);
-  // `capacity` is how many tasks the core slots can run at once.
-  void add_to(nlohmann::ordered_json& report, Nanos now, int64_t capacity) const;
+  // Beyond a bound, all further scripts have the same.
+  uint16_t tally_for(const Title& title);
+  void ended(uint16_t tally, tp_status status, int64_t count);
+  void ran(uint16_t tally, Nanos waited, Nanos worked);
+  void worker_started() { ++recent_.workers_started; }
+  void worker_exited(Reason reason) { ++recent_.worker_exits.at(static_cast<size_t>(reason)); }
+
+  // Since `reader` last asked, or with null since the start. `capacity` is how many tasks the core
+  // slots can run at once.
+  void add_to(nlohmann::ordered_json& report, const void* reader, Nanos now, int64_t capacity);
+  void forget(const void* reader) { intervals_.erase(reader); }
 
  private:
-  Nanos since_;
-  std::array<int64_t, kStatusNames.size()> by_status_{};
-  std::chrono::duration<double> busy_{};
-  Histogram wait_;
-  Histogram run_;
+  std::map<Title, uint16_t> tallies_;
+  Figures recent_;
+  Figures lifetime_;
+  std::map<const void*, Figures> intervals_;  // by reader
 };
 
 }  // namespace polypool::local

@@ -39,6 +39,7 @@ Nanos LocalPool::supervise() {
   Lock lock = acquire();
   supervisor_wakes_at_ = {};  // nobody need wake it while it is awake
   const Nanos upkeep_due = keep_time(lock);
+  Nanos own_due = kNever;
   do {
     const bool has_chores = std::exchange(has_chores_, false);
     const AtExit unless_done([&] { has_chores_ |= has_chores && std::uncaught_exceptions() > 0; });
@@ -50,17 +51,21 @@ Nanos LocalPool::supervise() {
       bury_workers();
     }
     scheduler_.run_timers();
+    tend_reload();
+    own_due = std::min(watch_starts(), keep_floor());
+    tend_templates();
     if (alarm_has_rung_.exchange(false) || memory_due_ <= now_) watch_memory();
     armed_ = 0;
     hand_out();
   } while (has_chores_);
   supervisor_due_ = false;
   return supervisor_wakes_at_ =
-             std::min({scheduler_.next_wake(), memory_due_, trim_due, upkeep_due});
+             std::min({scheduler_.next_wake(), memory_due_, trim_due, upkeep_due, own_due});
 }
 
 void LocalPool::launch_workers(Lock& lock) {
   std::vector<Worker*> processes;
+  std::vector<Worker*> forks;
   const auto attempt = [&](Worker& worker, const auto& step) {
     try {
       step();
@@ -70,14 +75,20 @@ void LocalPool::launch_workers(Lock& lock) {
     worker.launched = true;
   };
   for (const auto& worker : workers_) {
+    if (worker->outlets) watch_outlets(*worker);
     if (worker->launched) continue;
     if (worker->kill_due) {
-      attempt(*worker, [] { throw closed_error(); });
+      attempt(*worker, [&] { worker->exit = worker->explain_exit({}, "ended"); });
+    } else if (worker->own_kind->launch.forks && !worker->is_spawned) {
+      forks.push_back(worker.get());
     } else if (!worker->own_kind->launch.thread) {
       processes.push_back(worker.get());
     } else if (thread_host_) {
       attempt(*worker, [&] { launch_thread(*worker); });
     }
+  }
+  for (Worker* worker : forks) {
+    if (!ask_for_fork(lock, *worker)) processes.push_back(worker);
   }
   if (processes.empty()) return;
 
@@ -101,6 +112,7 @@ void LocalPool::watch_process(Worker& worker) {
     const Lock inner = acquire();
     read_clock();
     collect(worker);
+    worker.exit_status = status;
     worker.exit = worker.explain_exit(status, os::describe(status));
     call_supervisor();
   };
@@ -122,6 +134,9 @@ void LocalPool::watch_socket(Worker& worker) {
     const Lock inner = acquire();
     read_clock();
     collect(worker);
+    const bool is_draining =
+        worker.own_kind->launch.drains_on_sigterm && worker.link->got_sigterm();
+    if (is_draining && !worker.spent) wear_out(worker, Reason::Sigterm);
   });
 }
 
@@ -160,6 +175,7 @@ void LocalPool::abandon_threads() {
 
 void LocalPool::carry_out_kills() {
   for (const auto& worker : workers_) {
+    if (worker->kill_due && worker->line) forsake_fork(*worker);
     if (!worker->launched) continue;
     if (std::exchange(worker->interrupt_due, false) && worker->process)
       worker->process->send_signal(worker->interrupt_signal);
@@ -172,16 +188,54 @@ void LocalPool::carry_out_kills() {
 }
 
 void LocalPool::bury_workers() {
-  std::erase_if(workers_, [&](const auto& worker) {
-    if (worker->reported_ready && worker->launched) worker->early_stderr = {};
-    if (!worker->exit) return false;
-    if (worker->state == Worker::State::Starting)
-      worker->own_kind->start_failure = worker->exit->outcome;
-    scheduler_.exited(*worker, *worker->exit);
-    // A child that the host forked may hold a copy of this socket.
-    if (worker->link) os::hang_up(worker->link->channel().socket());
-    return true;
-  });
+  for (size_t index = 0; index < workers_.size();) {
+    Worker& worker = *workers_[index];
+    if (worker.reported_ready && worker.launched) worker.early_stderr = {};
+    if (!worker.exit) {
+      ++index;
+      continue;
+    }
+    bury(worker);
+    workers_.erase(workers_.begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+void LocalPool::bury(Worker& worker) {
+  const bool never_started = !worker.reported_ready && (worker.alive() || worker.doom);
+  if (never_started && !worker.on_trial) worker.own_kind->start_failure = worker.exit->outcome;
+  if (!worker.reason) worker.reason = never_started ? Reason::StartFailed : Reason::Crash;
+  for (sched::Task& task : worker.tasks) finish_printing(static_cast<Job&>(task));
+  account_for_lost_runs(worker);
+  note_loss(worker);
+  scheduler_.exited(worker, *worker.exit);
+  account_for_exit(worker);
+  if (std::exchange(worker.on_trial, false)) on_failed_trial(worker);
+  // A child that the host forked may hold a copy of this socket.
+  if (worker.link) os::hang_up(worker.link->channel().socket());
+}
+
+// Enforces start_timeout. Returns when to look again.
+Nanos LocalPool::watch_starts() {
+  if (!watches_starts_) return kNever;
+  Nanos next = kNever;
+  for (const auto& worker : workers_) {
+    if (!worker->alive() || worker->corrupt) continue;
+    if (worker->line) next = std::min(next, watch_fork(*worker));
+    const Launch& launch = worker->own_kind->launch;
+    const bool is_starting = worker->state == Worker::State::Starting;
+    const Nanos since = is_starting ? worker->started_at : worker->link->loading_since();
+    const Nanos due = after(since, launch.start_timeout);
+    if (due > now_) {
+      next = std::min(next, due);
+      continue;
+    }
+    const std::string what = is_starting ? "starting the " + launch.language + " worker"
+                                         : std::string("loading the script");
+    kill_unloaded(*worker,
+                  failure(TP_LOAD_FAILED, what + " took longer than the start_timeout of " +
+                                              in_ms(launch.start_timeout)));
+  }
+  return next;
 }
 
 void LocalPool::look_at_memory_by(Nanos time) {
@@ -214,9 +268,9 @@ Nanos LocalPool::watch_memory(Worker& worker) {
   due = std::min(due, worker.tidy_at);
   if (!worker.gauge || worker.tasks.empty()) return due;
   if (const auto resident = worker.gauge->above(sizing_.max_memory)) {
-    kill_for(worker, "for using " + std::to_string(*resident) +
-                         " bytes of memory, above the max_memory of " +
-                         std::to_string(sizing_.max_memory));
+    kill_for(worker, Reason::Memory,
+             "for using " + std::to_string(*resident) +
+                 " bytes of memory, above the max_memory of " + std::to_string(sizing_.max_memory));
   }
   return std::min(due, now_ + kMemoryCheck);
 }

@@ -6,7 +6,7 @@ namespace polypool::local {
 
 Worker::Worker(Kind& kind, const options::Sizing& sizing, const std::shared_ptr<Heap>& heap,
                const std::shared_ptr<Alarm>& alarm)
-    : own_kind(kind.shared_from_this()) {
+    : own_kind(kind.shared_from_this()), generation(kind.family().generation) {
   try {
     os::Bell sockets;
     auto [near_courier, far_courier] = os::create_courier();
@@ -33,6 +33,7 @@ void Worker::spawn(int bell, int host) {
 }
 
 sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string& how) const {
+  if (doom) return {*doom, false, true};
   const Launch& launch = own_kind->launch;
   const FailureDetails details{
       .cause = last_words, .exit_code = status.code, .signal = status.signal};
@@ -41,7 +42,8 @@ sched::Exit Worker::explain_exit(const os::ExitStatus& status, const std::string
   if (!last_words.empty())
     message += " after " + summary(read_error_record(TP_WORKER_DIED, last_words));
   if (reported_ready || !killed_for.empty()) {
-    return {failure(TP_WORKER_DIED, message, details), killed_for.empty() || is_deaf, at_fault};
+    const bool by_chance = killed_for.empty() || reason == Reason::Unresponsive;
+    return {failure(TP_WORKER_DIED, message, details), by_chance, at_fault};
   }
 
   message += " before it was ready (" + launch.command.argv.at(0) + ")";

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "options/reader.hpp"
+#include "value/json.hpp"
 
 namespace polypool::options {
 namespace {
@@ -92,6 +93,8 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
     json config = json::object();
     if (reader.has("worker_data")) config["worker_data"] = reader.get("worker_data", json());
     if (fields.contains("data")) config["data"] = fields["data"];
+    if (language == "python" && reader.has("preload_modules"))
+      config["preload_modules"] = reader.get("preload_modules", json());
     json::to_msgpack(config, runtime.config);
   }
   return runtimes;
@@ -109,6 +112,12 @@ std::optional<Nanos> duration_term(const char* name, double ms) {
   if (std::isnan(ms)) return std::nullopt;
   if (ms >= 0) return from_ms(ms);
   throw Error(TP_INVALID, std::string(name) + " must be 0 or more, or null for no limit");
+}
+
+void require_small_context(size_t size) {
+  if (size <= TP_MAX_CONTEXT_SIZE) return;
+  throw Error(TP_INVALID, "context must be at most " + std::to_string(TP_MAX_CONTEXT_SIZE) +
+                              " bytes, not " + std::to_string(size));
 }
 
 }  // namespace
@@ -137,6 +146,21 @@ void Terms::apply_to(sched::Rules& rules) const {
   rules.grace = grace.value_or(rules.grace);
 }
 
+Context read_context(std::string_view text) {
+  require_small_context(text.size());
+  const size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string_view::npos || text[start] != '{')
+    throw Error(TP_INVALID, "context must be an object, not " + valid_utf8(text.substr(0, 64)));
+  std::string packed;
+  try {
+    packed = json_to_msgpack(text, "context");
+  } catch (const Error& error) {
+    throw Error(TP_INVALID, error.what());
+  }
+  require_small_context(packed.size());  // a fraction takes more room than its text
+  return std::make_shared<const std::string>(std::move(packed));
+}
+
 PoolOptions read_pool_options(std::string_view text, int cpus) {
   const Reader reader(text, kPool);
   PoolOptions options;
@@ -158,6 +182,12 @@ PoolOptions read_pool_options(std::string_view text, int cpus) {
   options.pre_create_own = pre_create == true;
   if (pre_create.is_array()) options.pre_create = pre_create.get<Texts>();
 
+  options.forkserver = reader.choice("start_method") == 1U;
+  options.drain_on_sigterm = reader.get("drain_on_sigterm", false);
+  options.start_timeout = reader.duration("start_timeout").value_or(kNever);
+  if (reader.has("trace")) options.trace = reader.get<std::string>("trace", "");
+
+  options.runs_inline = reader.choice("isolation") == 2U;
   options.threads = reader.choice("isolation") == 1U;
   if (options.threads && (reader.spelling() != Spelling::Node || options.shared)) {
     throw Error(TP_INVALID,
@@ -174,6 +204,21 @@ TaskOptions read_task_options(std::string_view text, const sched::Rules& default
   options.language = reader.get<std::string>("language", "");
   options.rules.streams = reader.get("stream", false);
   options.progress = reader.get("progress", false);
+  options.output = reader.get("output", false);
+  // A worker's pipes tell no two tasks apart, so the pool must see one end before the next starts.
+  options.rules.benches = !options.output;
+  options.logs = reader.get("logs", false);
+  options.worker_limit = reader.limit("worker_limit");
+  if (const json context = reader.get("context", json()); !context.is_null())
+    options.context = read_context(context.dump());
+
+  options.alias = reader.get("alias", Texts());
+  if (reader.has("alias") && options.alias.size() != 2)
+    throw Error(TP_INVALID, "alias must hold a script and a function");
+  options.broadcast = reader.get("broadcast", false);
+  options.replay = reader.get("replay", false);
+  if (options.replay && !options.broadcast)
+    throw Error(TP_INVALID, "only a broadcast can have the option \"replay\"");
   return options;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,11 +39,23 @@ struct Runtime {
   std::string config;  // what tp_worker_config gives
 };
 
+// A MessagePack map, or null.
+using Context = std::shared_ptr<const std::string>;
+// Throws TP_INVALID unless it is an object, and small enough.
+Context read_context(std::string_view json);
+
 struct TaskOptions {
   sched::Rules rules;
   std::optional<std::string> name;
   std::string language;
+  std::vector<std::string> alias;  // nothing, or a script and a function
+  int64_t worker_limit = sched::kUnlimited;
+  Context context;
   bool progress = false;
+  bool output = false;
+  bool logs = false;
+  bool broadcast = false;
+  bool replay = false;
 };
 
 struct PoolOptions {
@@ -54,6 +67,11 @@ struct PoolOptions {
   std::vector<std::string> pre_create;
   std::vector<std::string> preload;
   bool threads = false;
+  bool runs_inline = false;
+  bool forkserver = false;
+  bool drain_on_sigterm = false;
+  Nanos start_timeout = kNever;
+  std::optional<std::string> trace;
   std::optional<std::string> shared;
   std::vector<std::string> ignore_env;
   std::optional<std::vector<std::string>> exec_argv;

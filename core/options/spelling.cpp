@@ -41,8 +41,11 @@ nlohmann::ordered_json respell(const nlohmann::ordered_json& statistics, Spellin
     auto& copy =
         result[spell(key.substr(0, key.size() - (is_duration ? 3 : 0)), is_duration, spelling)];
     copy = value;
-    if (!is_duration) continue;
-    for (auto& percentile : copy) percentile = percentile.get<double>() / unit_ms(spelling);
+    // The keys of any other object are data, such as languages.
+    for (auto& part : copy) {
+      if (is_duration) part = part.get<double>() / unit_ms(spelling);
+      if (copy.is_array() && part.is_object()) part = respell(part, spelling);
+    }
   }
   return result;
 }

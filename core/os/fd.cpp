@@ -46,6 +46,17 @@ Fd::~Fd() {
 
 Fd Fd::copy_of(int fd) { return {fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"}; }
 
+std::pair<Fd, Fd> Fd::pair_of(std::array<int, 2> ends, const char* what) {
+  Fd first;
+  try {
+    first = Fd(ends[0], what);
+  } catch (const Error&) {
+    close(ends[1]);
+    throw;
+  }
+  return {std::move(first), Fd(ends[1], what)};
+}
+
 void plug_standard_streams() {
   int fd = 0;
   while (fd >= 0 && fd <= STDERR_FILENO) fd = open("/", O_PATH | O_CLOEXEC);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,8 @@ class Fd {
   ~Fd();
 
   static Fd copy_of(int fd);
+  // Takes both, or closes both.
+  static std::pair<Fd, Fd> pair_of(std::array<int, 2> ends, const char* what);
 
   int get() const { return fd_; }
   int release() { return std::exchange(fd_, -1); }

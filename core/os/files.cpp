@@ -53,6 +53,16 @@ void bound_log(int log, const std::string& older_path, size_t limit) {
   }
 }
 
+Fd create_file(const std::string& path) {
+  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+  if (fd < 0) throw system_error("cannot write " + path, errno, TP_INVALID);
+  return {fd, "cannot keep a file open"};
+}
+
+void write_at(int fd, size_t offset, std::string_view data) {
+  if (lseek(fd, static_cast<off_t>(offset), SEEK_SET) >= 0) write_all(fd, data);
+}
+
 bool is_file(int fd, const std::string& path) {
   struct stat open{};
   struct stat named{};

@@ -1,4 +1,4 @@
-// The files of a shared pool.
+// The files of a shared pool, and a trace.
 #pragma once
 
 #include <sys/types.h>
@@ -21,6 +21,11 @@ Fd open_log(const std::string& path);
 // Once the log holds more than `limit` bytes, it is emptied, and its end is kept at `older_path` if
 // that can be written. Its writers go on undisturbed.
 void bound_log(int log, const std::string& older_path, size_t limit);
+
+// Empties the file if it is there. Throws TP_INVALID.
+Fd create_file(const std::string& path);
+// It may fail silently.
+void write_at(int fd, size_t offset, std::string_view data);
 
 // Whether the descriptor leads to the file at this path.
 bool is_file(int fd, const std::string& path);

@@ -64,6 +64,25 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+// For the signal's handler.
+struct {
+  pid_t pid = 0;
+  std::atomic<uint32_t>* flag = nullptr;
+  int socket = -1;
+} survivor;
+
+void on_sigterm(int number) {
+  if (getpid() != survivor.pid) {
+    std::signal(number, SIG_DFL);
+    raise(number);
+    return;
+  }
+  const int interrupted = errno;
+  survivor.flag->store(1);
+  ring(survivor.socket);
+  errno = interrupted;
+}
+
 }  // namespace
 
 Fd watch_process(pid_t pid) {
@@ -96,6 +115,29 @@ Process::Process(const Command& command, const std::vector<int>& fds) {
   }
 }
 
+std::unique_ptr<Process> Process::adopt(Fd& line) {
+  auto hello = receive_parcel(line.get(), sizeof(pid_t));
+  if (!hello || hello->bytes.empty() || hello->fds.empty()) return nullptr;
+  std::unique_ptr<Process> process(new Process);
+  std::memcpy(&process->pid_, hello->bytes.data(), hello->bytes.size());
+  process->exit_fd_ = std::move(hello->fds[0]);
+  process->line_ = std::move(line);
+  return process;
+}
+
+// Its parent may be dead or stopped, and then the status stays unknown.
+ExitStatus Process::hear_exit_status() {
+  constexpr Nanos kPatience = 250ms;
+  const Fd line = std::move(line_);
+  wait_readable(exit_fd_.get(), kNever);
+  wait_readable(line.get(), now() + kPatience);
+  ExitStatus status;
+  const auto report = receive_parcel(line.get(), sizeof status);
+  if (report && report->bytes.size() == sizeof status)
+    std::memcpy(&status, report->bytes.data(), sizeof status);
+  return status;
+}
+
 // Until the leader is reaped, its number cannot belong to another group.
 void Process::kill_group() const {
   if (reaped_) return;
@@ -122,6 +164,7 @@ ExitStatus Process::reap() {
   if (reaped_) return {};
   kill_group();
   reaped_ = true;
+  if (line_) return hear_exit_status();
   // By descriptor, since a host that reaps all children may have freed the number for reuse.
   const auto type = exit_fd_ ? static_cast<idtype_t>(3 /* P_PIDFD */) : P_PID;
   siginfo_t info{};
@@ -158,6 +201,14 @@ void leave_terminal() {
 void restore_stderr(Fd real) {
   write_all(real.get(), read_tail(STDERR_FILENO, 1 << 20));
   dup2(real.get(), STDERR_FILENO);
+}
+
+void survive_sigterm(std::atomic<uint32_t>& flag, int socket) {
+  survivor = {getpid(), &flag, socket};
+  struct sigaction action{};
+  action.sa_handler = on_sigterm;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
 }
 
 void die_with_host(int host_fd, int socket) {

@@ -4,6 +4,8 @@
 #include <sys/types.h>
 
 #include <array>
+#include <atomic>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,9 @@ class Process {
  public:
   // The child's descriptor i is a copy of fds[i], or /dev/null if that is not open; it has no more.
   Process(const Command& command, const std::vector<int>& fds);
+  // One that a Nursery has forked, and tells of through `line`. Null if it never will. Call it once
+  // the line is readable.
+  static std::unique_ptr<Process> adopt(Fd& line);
   Process(const Process&) = delete;
   ~Process() { reap(); }
 
@@ -45,8 +50,12 @@ class Process {
   ExitStatus reap();
 
  private:
+  Process() = default;
+  ExitStatus hear_exit_status();
+
   pid_t pid_ = 0;
   Fd exit_fd_;
+  Fd line_;  // if it was adopted
   std::array<Fd, 2> tether_;
   bool reaped_ = false;
 };
@@ -66,6 +75,9 @@ void leave_terminal();
 
 // Writes what has gathered in descriptor 2, a scratch_file, to `real`, which then takes its place.
 void restore_stderr(Fd real);
+
+// From now on SIGTERM only sets the flag and rings the socket. It still ends a forked child.
+void survive_sigterm(std::atomic<uint32_t>& flag, int socket);
 
 // From now on, a thread kills this process's group when `host_fd` (a watch_process) turns readable
 // or `socket` hangs up. PDEATHSIG would fire when the spawning thread ends, and spare

@@ -14,7 +14,7 @@ namespace polypool::os {
 namespace {
 
 constexpr int kType = SOCK_STREAM | SOCK_CLOEXEC;
-constexpr size_t kMaxFds = 3;
+constexpr size_t kMaxFds = 5;
 
 struct Address {
   explicit Address(const std::string& path) {
@@ -44,14 +44,7 @@ std::pair<Fd, Fd> socket_pair(int type) {
   if (socketpair(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {
     throw system_error("cannot create a socket");
   }
-  Fd first;
-  try {
-    first = Fd(ends[0], "cannot create a socket");
-  } catch (const Error&) {
-    close(ends[1]);
-    throw;
-  }
-  return {std::move(first), Fd(ends[1], "cannot create a socket")};
+  return Fd::pair_of(ends, "cannot create a socket");
 }
 
 std::optional<Parcel> receive(int socket, size_t size, int flags) {

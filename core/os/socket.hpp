@@ -43,7 +43,7 @@ struct Parcel {
   std::vector<Fd> fds;
 };
 bool send_parcel(int socket, std::string_view bytes, std::span<const int> fds = {});
-// Does not block. At most `size` bytes and three descriptors; no bytes if the other end has hung
+// Does not block. At most `size` bytes and five descriptors; no bytes if the other end has hung
 // up.
 std::optional<Parcel> receive_parcel(int socket, size_t size);
 

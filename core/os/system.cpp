@@ -153,6 +153,14 @@ uint64_t file_stamp(const std::string& path) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(facts.data()), sizeof facts});
 }
 
+uint64_t file_stamp_or_zero(const std::string& path) {
+  try {
+    return file_stamp(path);
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
 std::string first_line(const std::string& path) {
   std::array<char, 256> line{};
   std::ifstream(path).get(line.data(), line.size());

@@ -50,6 +50,9 @@ std::optional<std::string> find_program(const std::string& command, const std::s
 // Differs once the file was edited or replaced. Throws TP_LOAD_FAILED unless it is a readable file.
 uint64_t file_stamp(const std::string& path);
 
+// The same, and 0 for a file that cannot be loaded.
+uint64_t file_stamp_or_zero(const std::string& path);
+
 std::string first_line(const std::string& path);
 
 // Where this process's stdout leads.

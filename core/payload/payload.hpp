@@ -84,6 +84,8 @@ class Payload {
   }
 
   size_t size() const { return bytes().size(); }
+  // Only for one that is not in shared memory.
+  void append(std::string_view more) { std::get<std::string>(content_) += more; }
 
  private:
   std::variant<std::string, std::shared_ptr<Block>> content_;

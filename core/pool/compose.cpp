@@ -26,12 +26,13 @@ std::shared_ptr<Share> Pool::listed_share(uint64_t id) {
 
 std::shared_ptr<const Brief> Pool::amend(const std::shared_ptr<const Brief>& brief,
                                          const Request& request) {
-  if (!request.terms && request.shares.empty()) return brief;
+  if (!request.has_own_options() && request.shares.empty()) return brief;
   auto amended = std::make_shared<Brief>(*brief);
   if (request.terms) {
     request.terms->apply_to(amended->rules);
     amended->has_terms = true;
   }
+  if (request.context) amended->context = request.context;
   for (const auto& share : request.shares) {
     if (!share->belongs_to(*ledger_))
       throw Error(TP_INVALID, "the shared value belongs to another pool");

@@ -41,20 +41,26 @@ std::shared_ptr<Segment> Errand::share(uint64_t id) {
   return found == shares.end() ? nullptr : *found;
 }
 
-bool Errand::wants(int32_t /*job*/, bool is_item) {
-  if (is_item)
-    throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
-  return job_->script().options.progress;
+std::string_view Errand::context_of(int32_t /*job*/) {
+  const options::Context& context = job_->brief->context;
+  return context ? *context : std::string_view();
 }
 
-void Errand::deliver_message(int32_t /*job*/, bool is_item, Outcome message) {
+// What it prints and logs is in its caller's process already.
+bool Errand::wants(int32_t /*job*/, int32_t event) {
+  return event == TP_EVENT_PROGRESS && job_->script().options.progress;
+}
+
+void Errand::deliver_message(int32_t /*job*/, uint8_t event, Outcome message) {
   const Pool::Lock lock = pool_->acquire();
-  pool_->deliver_message(*job_, is_item, std::move(message));
+  pool_->deliver_message(*job_, event, std::move(message));
 }
 
 void Errand::deliver_result(int32_t /*job*/, Outcome result) {
   const Pool::Lock lock = pool_->acquire();
   finished_ = true;
+  if (job_->is_broadcast() && result.status == TP_OK)
+    pool_->deliver_message(*job_, TP_EVENT_REPLY, std::exchange(result, success()));
   pool_->conclude(*job_, std::move(result));
 }
 

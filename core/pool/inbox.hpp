@@ -48,6 +48,7 @@ struct Inbox {
   std::list<std::unique_ptr<Job>> errands;  // for its consumer to run, until it takes them
   std::vector<Event> events;
   size_t progress_bytes = 0;  // among those
+  size_t note_bytes = 0;      // lines, logs and what it listens to, among those
   int64_t waiting_for_room = 0;
 
   std::condition_variable changed;

@@ -16,15 +16,22 @@ class Map;
 // All of a task but its argument. Most tasks have their script's own.
 struct Brief {
   static std::shared_ptr<const Brief> of(std::shared_ptr<const Script> script) {
-    const sched::Rules& rules = script->options.rules;
-    return std::make_shared<Brief>(Brief{rules, std::move(script)});
+    const options::TaskOptions& options = script->options;
+    return std::make_shared<Brief>(Brief{options.rules, std::move(script), options.context});
   }
 
   sched::Rules rules;
   std::shared_ptr<const Script> script;
+  options::Context context;
   Segments shares{};
   bool has_terms = false;  // its rules are not the script's
 };
+
+// A key takes its items one at a time, and printed lines do not say which item they are from.
+inline bool can_be_batched(const Brief& brief) {
+  const options::TaskOptions& options = brief.script->options;
+  return !brief.rules.key && !brief.rules.streams && !options.output && !options.broadcast;
+}
 
 // A task that is ready to be submitted.
 struct Submission {
@@ -67,6 +74,8 @@ enum class Manner : uint8_t {
 struct Job : sched::Task {
   const Script& script() const { return *brief->script; }
   bool is_list() const { return piece && piece->is_list; }
+  // As its caller sees it. Its parts are bound tasks.
+  bool is_broadcast() const { return script().options.broadcast && !bound; }
 
   // The small fields come first, where they fill the task's padding.
   uint8_t format = 0;

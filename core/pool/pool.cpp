@@ -14,6 +14,9 @@ namespace {
 constexpr size_t kMostEvents = 1 << 16;
 constexpr size_t kMostProgressBytes = 16 << 20;
 
+// Far from the ids that a scheduler gives.
+constexpr uint64_t kFirstErrandId = uint64_t{1} << 52;
+
 Job* find(Inbox& inbox, uint64_t tag) {
   const auto found = inbox.jobs.find(tag);
   return found == inbox.jobs.end() ? nullptr : found->second;
@@ -24,6 +27,12 @@ Job* find(Inbox& inbox, uint64_t tag) {
 Outcome Pool::cancelled() { return failure(TP_CANCELLED, "the task was cancelled"); }
 
 Error Pool::closed_error() { return {TP_CLOSED, "the pool is closed"}; }
+
+void Pool::adopt_options(const options::PoolOptions& options) {
+  runs_inline_ = options.runs_inline;
+  if (options.trace) trace_.emplace(*options.trace, alarm_);
+  update_topics();
+}
 
 std::unique_ptr<Job> Pool::make_job(Inbox& inbox, uint64_t tag, Submission submission,
                                     Manner manner) {
@@ -53,7 +62,7 @@ tp_status Pool::submit(Inbox& inbox, uint64_t tag, Submission submission, Manner
   try {
     if (!is_list) {
       inbox.jobs.emplace(tag, job.get());
-      return accept(lock, std::move(job));
+      return admit(lock, std::move(job));
     }
     const auto series = inbox.series[tag] = std::make_shared<Series>();
     job->piece = std::make_unique<Piece>(*job, *series, 0, true);
@@ -65,12 +74,26 @@ tp_status Pool::submit(Inbox& inbox, uint64_t tag, Submission submission, Manner
   }
 }
 
+// A stream could not wait for a consumer on its own thread.
+bool Pool::runs_inline(const Inbox& inbox, const Brief& brief) const {
+  return runs_inline_ && !brief.rules.streams && inbox.language == brief.script->language;
+}
+
+tp_status Pool::admit(Lock& lock, std::unique_ptr<Job> job) {
+  if (job->is_broadcast() && (job->rules->key || job->rules->streams))
+    throw Error(TP_INVALID, "a broadcast cannot have a key, or be a stream");
+  if (job->manner != Manner::Post || !runs_inline(*job->inbox, *job->brief))
+    return accept(lock, std::move(job));
+  if (is_closing_) throw closed_error();
+  return make_errand(std::move(job));
+}
+
 tp_status Pool::submit_piece(Lock& lock, Series& series, std::unique_ptr<Job> job) {
   const uint16_t items = job->items;
   series.pieces.push_back(*job->piece);
   series.open_items += items;
   try {
-    return accept(lock, std::move(job));
+    return admit(lock, std::move(job));
   } catch (const std::exception&) {
     series.open_items -= items;
     throw;
@@ -82,6 +105,7 @@ tp_status Pool::make_errand(std::unique_ptr<Job> job) {
   Inbox& inbox = *job->inbox;
   const uint64_t tag = job->tag;
   job->is_errand = true;
+  job->order = kFirstErrandId + errands_++;
   inbox.errands.push_back(std::move(job));
   if (!inbox.has_descriptor) return TP_CALLER_RUNS;
   deliver(inbox, {tag, TP_EVENT_CALLER_RUNS, success()});
@@ -152,6 +176,7 @@ void Pool::watch(Inbox& inbox, Milestone milestone, uint64_t tag, sched::Client*
 void Pool::answer_watches() {
   for (auto watch = watches_.begin(); watch != watches_.end();) {
     auto outcome = reached(*watch);
+    if (outcome && watch->milestone == Milestone::Closed && trace_) trace_->flush();
     if (outcome) deliver(*watch->inbox, {watch->tag, TP_EVENT_RESULT, std::move(*outcome)});
     watch = outcome ? watches_.erase(watch) : std::next(watch);
   }
@@ -170,23 +195,27 @@ void Pool::deliver(Inbox& inbox, Event event) {
   notify(inbox);
 }
 
-void Pool::deliver_message(Job& job, bool is_item, Outcome message) {
-  job.unacknowledged += is_item;
+void Pool::deliver_message(Job& job, uint8_t type, Outcome message, uint16_t item) {
+  job.unacknowledged += type == TP_EVENT_ITEM;
   if (!job.inbox) return;
   Inbox& inbox = *job.inbox;
-  if (!is_item) {
+  const uint64_t position = job.piece ? job.piece->position + item : 0;
+  if (type == TP_EVENT_STDOUT || type == TP_EVENT_STDERR || type == TP_EVENT_LOG)
+    return deliver_note(job, {job.tag, type, std::move(message), position});
+  if (type == TP_EVENT_PROGRESS) {
     if (inbox.events.size() >= kMostEvents || inbox.progress_bytes >= kMostProgressBytes) return;
     inbox.progress_bytes += message.data.size();
-  } else if (job.unacknowledged == worker::kStreamWindow) {
+  }
+  if (type == TP_EVENT_ITEM && job.unacknowledged == worker::kStreamWindow) {
     paused_streams_[&job] = os::now();
     if (closing_since_ != kNever) alarm_->ring();
   }
-  const uint8_t type = is_item ? TP_EVENT_ITEM : TP_EVENT_PROGRESS;
   deliver(inbox, {job.tag, type, std::move(message)});
 }
 
 void Pool::report(Job& job, Event event) {
   if (!job.inbox) return;
+  if (!dropped_lines_.empty()) tell_of_dropped_lines(job);
   Series& series = job.piece->series;
   series.open_items -= event.count;
   if (series.map) return series.map->receive(std::move(event));
@@ -198,6 +227,7 @@ void Pool::conclude(Job& job, Outcome outcome) {
   if (job.piece) {
     report(job, {job.tag, TP_EVENT_OUTCOME, std::move(outcome), job.piece->position, job.items});
   } else {
+    if (!dropped_lines_.empty()) tell_of_dropped_lines(job);
     deliver(*job.inbox, {job.tag, TP_EVENT_RESULT, std::move(outcome)});
   }
   detach(job);
@@ -212,6 +242,7 @@ void Pool::detach(Job& job) {
     notify(inbox);
   }
   if (job.rules->streams) paused_streams_.erase(&job);
+  if (!dropped_lines_.empty()) dropped_lines_.erase(&job);
   if (!job.piece) {
     inbox.jobs.erase(job.tag);
     return;
@@ -259,6 +290,8 @@ void Pool::leave(Inbox& inbox, bool cancel_tasks) {
   const Lock lock = acquire();
   set_on_descriptor(inbox, false);
   std::erase_if(watches_, [&](const Watch& watch) { return watch.inbox == &inbox; });
+  if (!listeners_.empty())
+    drop_listeners([&](const Listener& listener) { return listener.inbox == &inbox; });
   on_leave(inbox);
   if (!inbox.has_work()) return;
   std::vector<Job*> jobs;

@@ -7,6 +7,7 @@
 //
 // compose.cpp  from a caller's bytes to a task, outside the lock
 // pool.cpp     tasks in, events out
+// notes.cpp    lines, logs, and the events that listeners get
 // upkeep.cpp   what the pool's own thread does for both kinds of pool
 // waiting.cpp  the ways to wait
 #pragma once
@@ -15,13 +16,15 @@
 
 #include "pool/inbox.hpp"
 #include "pool/request.hpp"
+#include "pool/trace.hpp"
 
 namespace polypool {
 
 enum class Milestone : uint8_t {
   Ready = TP_WATCH_READY,
   Closed = TP_WATCH_CLOSED,
-  Room = TP_WATCH_ROOM
+  Room = TP_WATCH_ROOM,
+  Reloaded,  // watching for it starts a reload
 };
 
 class Pool {
@@ -40,8 +43,8 @@ class Pool {
   virtual const Profile& profile() const = 0;
   virtual const options::Sizing& sizing() const = 0;
   virtual const char* warning() const { return nullptr; }
-  // JSON, in C's spelling.
-  virtual std::string statistics() = 0;
+  // JSON, in C's spelling. An interval starts where the last one ended.
+  virtual std::string statistics(bool interval) = 0;
   void close(Nanos drain_time);
   // Cancels what is left and ends the pool's thread. Inboxes stay usable.
   virtual void shut_down() = 0;
@@ -65,6 +68,9 @@ class Pool {
   void acknowledge(Inbox& inbox, uint64_t tag, int32_t count);
   // `client` picks whose workers must be ready, in a server.
   void watch(Inbox& inbox, Milestone milestone, uint64_t tag, sched::Client* client = nullptr);
+  // `client` picks whose tasks and workers, in a server.
+  void listen(Inbox& inbox, uint32_t topics, uint64_t tag, sched::Client* client = nullptr);
+  void flush_trace();
   // Nothing at the timeout.
   std::optional<Outcome> await(Milestone milestone, Nanos timeout);
 
@@ -76,6 +82,8 @@ class Pool {
   // As drain, for a consumer that does its own spinning. It never waits.
   void poll(Inbox& inbox, bool about_to_sleep, std::vector<Event>& batch);
   bool wait_for_event(Inbox& inbox, Nanos timeout);
+  // Until none of its tasks is pending.
+  bool wait_for_end(Inbox& inbox, Nanos timeout);
   bool wait_for_room(Inbox& inbox, Nanos timeout);
   virtual void thread_ended(uint64_t /*ticket*/, const std::string& /*reason*/) {}
 
@@ -87,10 +95,20 @@ class Pool {
     uint64_t tag;
     Milestone milestone;
     sched::Client* client;
-    uint64_t number = 0;  // of the question that a shared pool's client has asked for it
+    uint64_t number = 0;  // of the reload, or of the question that a shared pool's client has asked
+  };
+
+  struct Listener {
+    Inbox* inbox;
+    uint64_t tag;
+    uint32_t topics;
+    sched::Client* client;
+    size_t open_event = 0;  // the place in its inbox of a TP_EVENT_TASKS that may grow
   };
 
   Pool() = default;
+  // Those that neither a server nor a scheduler acts on.
+  void adopt_options(const options::PoolOptions& options);
 
   // Each of these is called with the lock. Those that take it may let go of it for a while.
   virtual void pump() = 0;
@@ -106,11 +124,23 @@ class Pool {
   virtual std::optional<Outcome> reached(Watch& watch) = 0;
   virtual void on_enter(Inbox& /*inbox*/) {}
   virtual void on_leave(Inbox& /*inbox*/) {}
+  virtual void on_new_topics() {}
 
   Lock acquire();
   void deliver(Inbox& inbox, Event event);
-  // A stream's item, or progress.
-  void deliver_message(Job& job, bool is_item, Outcome message);
+  // Any event of a job but its last. `item` counts from the first that a batch has left.
+  void deliver_message(Job& job, uint8_t type, Outcome message, uint16_t item = 0);
+  // Whether its lines and logs are dropped now.
+  static bool is_flooded(const Job& job);
+  void count_dropped(const Job& job, int64_t lines) { dropped_lines_[&job] += lines; }
+
+  // What any listener, or the trace, wants.
+  uint32_t topics() const { return topics_; }
+  void publish_task(const sched::Client* client, const Title& title, const TaskRecord& record);
+  // `facts` is MessagePack.
+  void publish_worker(uint8_t type, const std::string& facts,
+                      const std::function<bool(const sched::Client&)>& concerns);
+  void drop_listeners(const std::function<bool(const Listener&)>& leaves);
   // The outcome of some items of a job that is part of a series.
   void report(Job& job, Event event);
   // The job's last event.
@@ -146,10 +176,15 @@ class Pool {
   std::shared_ptr<Share> listed_share(uint64_t id);
   std::unique_ptr<Job> make_job(Inbox& inbox, uint64_t tag, Submission submission, Manner manner);
   void require_free_tag(const Inbox& inbox, uint64_t tag) const;
+  bool runs_inline(const Inbox& inbox, const Brief& brief) const;
+  tp_status admit(Lock& lock, std::unique_ptr<Job> job);
   tp_status submit_piece(Lock& lock, Series& series, std::unique_ptr<Job> job);
   bool stop_any(Job& job, bool even_if_running);
   bool stop_series(Series& series, bool even_if_running, uint64_t from_position = 0);
   void leave_series(Inbox& inbox, uint64_t tag, bool even_if_running);
+  void deliver_note(Job& job, Event note);
+  void tell_of_dropped_lines(Job& job);
+  void update_topics();
   void watch_open_batches();
   Nanos flush_open_batches(Lock& lock, Nanos now);
   Nanos cancel_unread_streams(Nanos now);
@@ -165,6 +200,7 @@ class Pool {
   const std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
   std::atomic<bool> is_closing_{false};
   std::atomic<bool> watches_batches_{false};
+  bool runs_inline_ = false;
   Nanos trim_at_{};  // the pool's own thread's
 
   std::mutex mutex_;  // for all below, the inboxes, and the pool that derives from this
@@ -173,6 +209,11 @@ class Pool {
   bool maps_need_tending_ = false;
   Nanos flush_at_{};
   std::unordered_map<Job*, Nanos> paused_streams_;  // and since when
+  std::unordered_map<const Job*, int64_t> dropped_lines_;
+  std::vector<Listener> listeners_;
+  std::optional<Trace> trace_;
+  uint32_t topics_ = 0;
+  uint64_t errands_ = 0;
   Nanos closing_since_ = kNever;
   Inbox* bell_sleeper_ = nullptr;
   bool bell_given_away_ = false;  // for good: its owner may keep reading a copy

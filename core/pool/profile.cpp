@@ -7,6 +7,7 @@
 
 #include "options/stack.hpp"
 #include "value/json.hpp"
+#include "value/msgpack.hpp"
 
 namespace polypool {
 namespace {
@@ -47,6 +48,12 @@ Host read_host(std::string_view json) {
   return host;
 }
 
+// `value` is MessagePack.
+std::string with_entry(std::string map, const char* key, std::string_view value) {
+  ++map[0];  // a small map's first byte holds its count
+  return (map + pack_value(key)).append(value);
+}
+
 }  // namespace
 
 Error cannot_load(const std::string& path, const std::string& why) {
@@ -66,6 +73,13 @@ Surroundings Surroundings::here(Hosts hosts) {
           os::file_identity(".")};
 }
 
+std::string Launch::template_config() const {
+  std::vector<std::vector<char>> paths;  // as bytes, since they need not be UTF-8
+  paths.reserve(preload.size());
+  for (const std::string& path : preload) paths.emplace_back(path.begin(), path.end());
+  return with_entry(config, "preload", pack_value(paths));
+}
+
 std::string Launch::identity() const {
   std::string text;
   const auto add = [&](const std::string& part) {
@@ -80,7 +94,8 @@ std::string Launch::identity() const {
     add(part);
   add(std::to_string(file_mask.value_or(-1)));
   std::for_each(command.argv.begin() + 1, command.argv.end(), add);
-  text += interleaves ? '+' : '-';
+  add(std::to_string(start_timeout.count()));
+  for (const bool trait : {interleaves, forks, drains_on_sigterm}) text += trait ? '+' : '-';
   std::ranges::for_each(preload, add);
   text += '=';
   for (const auto& [name, value] : command.environment) {
@@ -123,6 +138,9 @@ Script Profile::script(const std::string& path, std::string_view options_json) c
   script.path = joined(path.starts_with('/') ? "" : os::working_directory(), path);
   os::file_stamp(script.path);
   if (script.language.empty()) script.language = language_of(script.path);
+  const auto& alias = script.options.alias;
+  script.title = {valid_utf8(alias.empty() ? script.path : alias[0]),
+                  alias.empty() ? script.options.name.value_or("") : alias[1]};
   return script;
 }
 
@@ -148,8 +166,7 @@ std::string Profile::config(const std::string& language) const {
   std::string map = runtime(language).config;
   const auto host = surroundings_.hosts.find(language);
   if (host == surroundings_.hosts.end() || host->second.data.empty()) return map;
-  ++map[0];  // a small map's first byte holds its count
-  return map + "\xa4host" + host->second.data;
+  return with_entry(map, "host", host->second.data);
 }
 
 Launch Profile::launch(const std::string& language, int64_t slots,
@@ -162,7 +179,12 @@ Launch Profile::launch(const std::string& language, int64_t slots,
       {},
       given.interleaves,
       options_.threads && language == "js"};
+  launch.forks = options_.forkserver && language == "python";
+  launch.drains_on_sigterm = options_.drain_on_sigterm && !launch.thread;
+  launch.start_timeout = options_.start_timeout;
   if (!shared.empty()) {
+    launch.tracks_sources = true;
+    launch.config = with_entry(launch.config, "tracks_sources", pack_value(true));
     launch.file_mask = surroundings_.file_mask;
     launch.directory_identity = surroundings_.directory_identity;
   }
@@ -186,7 +208,14 @@ std::vector<std::string> Profile::languages_to_warm() const {
     os::file_stamp(absolute(path));
     languages.insert(language_of(absolute(path)));
   }
+  if (options_.runs_inline) languages.erase(own_language());
   return {languages.begin(), languages.end()};
+}
+
+std::string Profile::own_language() const {
+  const Hosts& hosts = surroundings_.hosts;
+  const bool has_one_host = options_.own_language.empty() && hosts.size() == 1;
+  return has_one_host ? hosts.begin()->first : options_.own_language;
 }
 
 }  // namespace polypool

@@ -32,6 +32,14 @@ struct Surroundings {
   std::string directory_identity{};
 };
 
+// What statistics, events and errors call a task. Both are valid UTF-8.
+struct Title {
+  auto operator<=>(const Title&) const = default;
+
+  std::string script;
+  std::string name;  // empty for the default function
+};
+
 // A script file with its task options, checked. It never changes once prepared.
 struct Script {
   std::string path;
@@ -39,9 +47,11 @@ struct Script {
   std::string options_json;
   std::string origin;  // see tp_script_find
   options::TaskOptions options;
+  Title title;
 
   // Filled in by the pool.
   uint64_t number = 0;
+  uint16_t tally = 0;  // its place in the statistics
   sched::Client* client = nullptr;
   std::shared_ptr<sched::Kind> kind;
 };
@@ -54,11 +64,17 @@ struct Launch {
   std::vector<std::string> preload;
   bool interleaves = false;
   bool thread = false;
+  bool forks = false;  // from a template
+  bool drains_on_sigterm = false;
+  Nanos start_timeout = kNever;
   // Only for a shared pool's workers. A private pool's have one client, whose child they are.
+  bool tracks_sources = false;
   std::optional<int> file_mask{};
   std::string directory_identity{};
   std::string origin{};
 
+  // What tp_template_open gives.
+  std::string template_config() const;
   // Equal for launches whose workers can stand in for each other.
   std::string identity() const;
 };
@@ -79,6 +95,8 @@ class Profile {
   std::string config(const std::string& language) const;
   // Those of `pre_create` and `preload`.
   std::vector<std::string> languages_to_warm() const;
+  // That of the binding which made the pool. Empty if that is not known.
+  std::string own_language() const;
 
  private:
   const options::Runtime& runtime(const std::string& language) const;

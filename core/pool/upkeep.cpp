@@ -24,12 +24,14 @@ Nanos Pool::trim_heap() {
 void Pool::give_back_memory() {
   alarm_->plug({});
   heap_->close();
+  flush_trace();
 }
 
 Nanos Pool::keep_time(Lock& lock) {
   const Nanos now = os::now();
   const Nanos flush_due = flush_open_batches(lock, now);
-  return std::min(flush_due, cancel_unread_streams(now));
+  return std::min(
+      {flush_due, cancel_unread_streams(now), trace_ ? trace_->keep_time(now) : kNever});
 }
 
 void Pool::watch_open_batches() {

@@ -39,6 +39,7 @@ void Pool::notify(Inbox& inbox) {
 void Pool::take_events(Inbox& inbox, std::vector<Event>& batch) {
   batch.swap(inbox.events);
   inbox.progress_bytes = 0;
+  inbox.note_bytes = 0;
 }
 
 void Pool::set_on_descriptor(Inbox& inbox, bool on) {
@@ -102,6 +103,11 @@ void Pool::poll(Inbox& inbox, bool about_to_sleep, std::vector<Event>& batch) {
 bool Pool::wait_for_event(Inbox& inbox, Nanos timeout) {
   Lock lock = acquire();
   return !inbox.events.empty() || wait(lock, inbox, timeout, [&] { return !inbox.events.empty(); });
+}
+
+bool Pool::wait_for_end(Inbox& inbox, Nanos timeout) {
+  Lock lock = acquire();
+  return !inbox.has_work() || wait(lock, inbox, timeout, [&] { return !inbox.has_work(); });
 }
 
 bool Pool::wait_for_room(Inbox& inbox, Nanos timeout) {

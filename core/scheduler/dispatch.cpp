@@ -36,6 +36,7 @@ void Scheduler::dispatch() {
   ++dispatches_;
   do {
     admit_from_doorway();
+    if (!full_quotas_.empty()) serve_quotas();
     serve_clients();
   } while (lend_a_slot());
   // Each round fills a slot, unless a full channel refuses; the bound is for that case.
@@ -83,6 +84,9 @@ Scheduler::Placement Scheduler::place(Task& task, bool behind_another_client) {
   if (task.rules->key) {
     if (const auto placement = place_by_key(task, behind_another_client)) return *placement;
   }
+  if (task.bound) return place_bound(task, behind_another_client);
+  if (task.rules->kind->quota && steps_aside_for_quota(task, behind_another_client))
+    return Placement::Moved;
   const bool has_slot = has_slot_for(*task.client);
   Worker* worker = has_slot && is_crowded(*task.rules->kind) ? worker_with_bench(task) : nullptr;
   if (!worker && has_slot) worker = worker_for_slot(task);
@@ -109,13 +113,12 @@ std::optional<Scheduler::Placement> Scheduler::place_by_priority(Task& task) {
 // The one that worked last is the likeliest to be awake, and lets the others grow old and exit.
 Worker* Scheduler::worker_for_slot(const Task& task) {
   Kind& kind = *task.rules->kind;
-  const bool can_start = now_ >= kind.no_start_until;
-  if (kind.idle.empty()) return can_start ? &start(kind) : nullptr;
+  if (kind.idle.empty()) return can_start(kind) ? &start(kind) : nullptr;
   if (!task.rules->key) return &kind.idle.back();
   // A key stays where it first runs, so keys that come at a quiet time must spread too.
   Worker* worker = worker_for_new_key(kind);
   const bool needs_more = worker->last_new_key != 0 && kind.alive < limits_.core_workers;
-  return needs_more && can_start ? &start(kind) : worker;
+  return needs_more && can_start(kind) ? &start(kind) : worker;
 }
 
 Worker* Scheduler::worker_with_seat(const Task& task, bool behind_another_client) const {
@@ -128,6 +131,7 @@ Worker* Scheduler::worker_with_seat(const Task& task, bool behind_another_client
 
 // A worker that will not do is taken off the list, until something happens to it.
 Worker* Scheduler::worker_with_bench(const Task& task) {
+  if (!task.rules->benches) return nullptr;
   Vacancies& bench = task.client->benches[task.rules->kind];
   while (!bench.empty()) {
     Worker& worker = bench.front();
@@ -149,7 +153,7 @@ bool Scheduler::may_seat(const Worker& worker, const Task& task, bool behind_ano
 
 bool Scheduler::may_bench(const Worker& worker, const Task& task) const {
   const Client& client = *task.client;
-  if (!is_leased(worker, client) || &worker == client.parent) return false;
+  if (!task.rules->benches || !is_leased(worker, client) || &worker == client.parent) return false;
   if (client.unstocked_in == dispatches_ || client.bench_credit <= 0 || worker.refused)
     return false;
   // Behind a slow task, it would only have to be recalled.
@@ -202,7 +206,8 @@ void Scheduler::note_offer(Worker& worker, Task& task) {
     ++stocked_;
   }
   const bool may_wait = worker.items > 1 || worker.state == Worker::State::Starting;
-  if (may_wait && !task.pinned && !worker.rob_hook.is_linked()) robbable_.push_back(worker);
+  if (may_wait && !task.pinned && !kind.quota && !worker.rob_hook.is_linked())
+    robbable_.push_back(worker);
 
   // It goes to the back of its list once it has more than the next.
   const bool ends_run = is_turn || kind.pace >= kQuick || ++worker.in_a_row >= kQuickRun;

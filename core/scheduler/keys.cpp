@@ -1,4 +1,5 @@
-// Tasks with a key. One of them is in play at a time, on the worker where the key first ran.
+// Tasks with a key. One of them is in play at a time, on the worker where the key first ran. A
+// bound task, which is part of a broadcast, is given its worker instead.
 //
 // A task whose worker is busy steps aside and parks there, and holds no slot. When the worker has a
 // seat again, the task goes back to its place in the queue. So it gets its turn by the same
@@ -25,23 +26,36 @@ std::optional<Scheduler::Placement> Scheduler::place_by_key(Task& task,
   if (home && client.parent && !home->tasks.empty()) home = nullptr;
   task.pinned = home != nullptr;
   if (!home) return std::nullopt;
+  return place_at_home(task, *home, behind_another_client);
+}
 
-  const Vacancy vacancy = vacancy_of(*home);
+Scheduler::Placement Scheduler::place_bound(Task& task, bool behind_another_client) {
+  if (Worker* home = home_with(task.home)) return place_at_home(task, *home, behind_another_client);
+  // One whose stream has long been paused must not go on later without it.
+  const auto passed_over = by_serial_.find(task.home);
+  if (passed_over != by_serial_.end()) wear_out(*passed_over->second);
+  drop(task, failure(TP_DISCARDED, "its worker takes no more tasks"));
+  return Placement::Moved;
+}
+
+Scheduler::Placement Scheduler::place_at_home(Task& task, Worker& home,
+                                              bool behind_another_client) {
+  Client& client = *task.client;
+  const Vacancy vacancy = vacancy_of(home);
   if (vacancy == Vacancy::Idle && !has_slot_for(client)) return Placement::Blocked;
-  if (vacancy == Vacancy::Seat && !may_seat(*home, task, behind_another_client))
+  if (vacancy == Vacancy::Seat && !may_seat(home, task, behind_another_client))
     return Placement::Blocked;
   const auto is_younger = [&](auto& parked) {
     return parked.first == &client && TaskQueue::precedes(task, parked.second.front());
   };
-  const bool has_place =
-      vacancy == Vacancy::Bench
-          ? may_bench(*home, task) && std::ranges::all_of(home->parked, is_younger)
-          : vacancy != Vacancy::None;
+  const bool has_place = vacancy == Vacancy::Bench
+                             ? may_bench(home, task) && std::ranges::all_of(home.parked, is_younger)
+                             : vacancy != Vacancy::None;
   if (!has_place) {
-    park(task, *home);
+    park(task, home);
     return Placement::Moved;
   }
-  return offer(*home, task) ? Placement::Moved : Placement::Blocked;
+  return offer(home, task) ? Placement::Moved : Placement::Blocked;
 }
 
 // False if another task has it. This one then waits behind that.

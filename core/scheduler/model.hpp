@@ -7,6 +7,7 @@
 
 #include <limits>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "scheduler/homes.hpp"
@@ -78,12 +79,16 @@ struct Worker {
   Nanos slot_wanted_at = kNever;  // first, in this pause
   Client* lends_for = nullptr;    // it gave up its slot while this client's streams are paused
 
+  Nanos started_at{};
+  Nanos first_result_at = kNever;
   Nanos active_at{};  // when it last finished a task, or left idleness
   Nanos exit_by = kNever;
   int64_t finished = 0;
   uint64_t last_new_key = 0;  // when it got one, in turns
   size_t stopping = 0;        // tasks that were asked to stop
   bool spent = false;         // takes nothing more, and retires when it is empty
+  bool evicted = false;       // it is spent so that its quota has room for another kind
+  bool on_trial = false;      // takes nothing yet
   bool interruptible = false;
 
   bool refused = false;        // its last offer, for lack of room
@@ -99,6 +104,13 @@ using WorkerList =
                            boost::intrusive::constant_time_size<false>>;
 using Vacancies = WorkerList<&Worker::vacancy_hook>;
 
+// A limit on the workers of some kinds, which all load the same script.
+struct Quota {
+  int64_t limit = 1;
+  std::vector<Worker*> holders;  // until they have exited, and their memory is free
+  std::map<Client*, TaskQueue> waiting;
+};
+
 // Workers that can stand in for each other: one interpreter in one environment.
 struct Kind {
   size_t concurrency = 1;
@@ -106,6 +118,7 @@ struct Kind {
   int false_starts = 0;    // deaths in a row before any work
   Nanos no_start_until{};  // set when a start fails beside working peers
   Homes homes;
+  std::shared_ptr<Quota> quota;
 
   int64_t alive = 0;
   int64_t busy = 0;  // workers that hold a slot

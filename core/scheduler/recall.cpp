@@ -72,7 +72,7 @@ bool Scheduler::rob(Worker& worker) {
   if (!took) took = split(first, (first.items + 1) / 2);
   // A new key has chosen this worker in order to spread out.
   const bool only_starts = worker.state == Worker::State::Starting && worker.items == 1;
-  if (!took && only_starts && !first.rules->key && withdraw(first)) {
+  if (!took && only_starts && !first.rules->key && !first.bound && withdraw(first)) {
     requeue(first);
     took = true;
   }

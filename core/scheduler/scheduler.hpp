@@ -4,7 +4,8 @@
 // tasks.cpp     admission, and the one place where a task ends
 // stopping.cpp  deadlines, cancels and closing
 // dispatch.cpp  which task goes to which worker
-// keys.cpp      tasks that must run in turn, on one worker
+// keys.cpp      tasks that must run on one worker
+// quotas.cpp    scripts that only a few workers may load
 // recall.cpp    taking back tasks that could do better elsewhere
 // slots.cpp     who may run, and who lends that right
 // workers.cpp   the life of a worker
@@ -60,7 +61,8 @@ enum class Admission : uint8_t {
   Overloaded,
   CallerRuns,
   Closed,
-  TooDeep
+  TooDeep,
+  OwnQuota,  // it could wait for the very worker that waits for it
 };
 
 struct Exit {
@@ -121,6 +123,11 @@ class Scheduler {
 
   // Starts the core workers of a kind.
   void warm_up(Kind& kind);
+  bool can_start(const Kind& kind) const;
+  // Starts a worker that no task has asked for.
+  Worker& start_spare(Kind& kind, bool on_trial);
+  void pass_trial(Worker& worker);
+  void set_limit(Quota& quota, int64_t limit);
   void ready(Worker& worker);
   void answered(Worker& worker);
   // The worker gets no more tasks, and retires after those that it has started.
@@ -130,6 +137,7 @@ class Scheduler {
   void exited(Worker& worker, const Exit& exit);
 
   const std::vector<Worker*>& workers() const { return workers_; }
+  int64_t live_workers() const { return std::ssize(by_serial_); }
   // Queued, running and waiting for room. Each item of a batch counts.
   int64_t open_tasks() const { return load_ + in_doorway_; }
   int64_t slots() const { return limits_.core_workers + extra_slots_; }
@@ -186,6 +194,8 @@ class Scheduler {
 
   // keys.cpp
   std::optional<Placement> place_by_key(Task& task, bool behind_another_client);
+  Placement place_bound(Task& task, bool behind_another_client);
+  Placement place_at_home(Task& task, Worker& home, bool behind_another_client);
   bool take_key(Task& task);
   void pass_key_on(Task& task);
   Worker* home_with(uint32_t serial) const;
@@ -193,6 +203,13 @@ class Scheduler {
   Worker* worker_for_new_key(Kind& kind) const;
   void park(Task& task, Worker& home);
   void unpark(Worker& worker, int most);
+
+  // quotas.cpp
+  bool steps_aside_for_quota(Task& task, bool behind_another_client);
+  void leave_quota(Task& task);
+  void serve_quotas();
+  bool release_from(Quota& quota);
+  void evict_for(const Task& task);
 
   // recall.cpp
   void end_leases();
@@ -245,6 +262,7 @@ class Scheduler {
   std::unordered_map<uint32_t, Worker*> by_serial_;  // those that are alive
   WorkerList<&Worker::rob_hook> robbable_;
   WorkerList<&Worker::pause_hook> pausing_;
+  std::vector<Quota*> full_quotas_;   // those that tasks wait for
   std::map<uint64_t, Task*> by_age_;  // only under `discard_oldest`: those not known to run
 
   uint64_t orders_ = 0;

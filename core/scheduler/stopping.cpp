@@ -7,10 +7,6 @@
 namespace polypool::sched {
 namespace {
 
-std::string in_ms(Nanos time) {
-  return std::to_string(std::chrono::ceil<std::chrono::milliseconds>(time).count()) + " ms";
-}
-
 // Even a time of zero waits for the next round, which first learns what has finished.
 Nanos at_least_a_round(Nanos time) { return std::max(time, Nanos(1)); }
 
@@ -135,6 +131,9 @@ std::vector<Task*> Scheduler::tasks_of(const Client* client) {
   for (Worker* worker : workers_) {
     std::ranges::for_each(worker->tasks, gather);
     for (auto& [owner, tasks] : worker->parked) tasks.for_each(gather);
+  }
+  for (Quota* quota : full_quotas_) {
+    for (auto& [owner, tasks] : quota->waiting) tasks.for_each(gather);
   }
   for (Client* owner : clients_) {
     if (client && owner != client) continue;

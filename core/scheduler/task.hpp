@@ -26,6 +26,7 @@ struct Rules {
   Nanos grace = kDefaultGrace;
   std::optional<std::string> key{};
   bool streams = false;
+  bool benches = true;  // it may wait on a busy worker
 };
 
 using Hook =
@@ -35,7 +36,7 @@ using Hook =
 // fate of its own, the batch is split first.
 struct Task : Hook {
   // Each place is one list or queue, and a task is in exactly one.
-  enum class Place : uint8_t { Doorway, Queue, BehindKey, Parked, Worker };
+  enum class Place : uint8_t { Doorway, Queue, BehindKey, Parked, OverQuota, Worker };
 
   const Rules* rules = nullptr;
   Client* client = nullptr;
@@ -44,7 +45,7 @@ struct Task : Hook {
   Nanos submitted{};
   uint32_t place_in_queue = kNotInHeap;
   uint32_t place_in_timers = kNotInHeap;
-  uint32_t home = 0;   // the serial of its key's worker, when it got the key
+  uint32_t home = 0;   // the serial of its key's worker when it got the key, or see `bound`
   uint16_t items = 1;  // that have not finished
   Place place = Place::Queue;
   uint8_t depth = 0;
@@ -53,6 +54,7 @@ struct Task : Hook {
   bool ended : 1 = false;    // its owner was told, though it may still be running
   bool holds_key : 1 = false;
   bool pinned : 1 = false;     // to the worker that its key lives on
+  bool bound : 1 = false;      // to its home: it is discarded if that worker takes no more
   bool repeatable : 1 = true;  // false once a stream has sent an item
   bool paused : 1 = false;     // a stream that waits for its consumer
   bool has_lent : 1 = false;   // its slot, while it was paused

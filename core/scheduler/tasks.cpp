@@ -79,10 +79,16 @@ Admission Scheduler::submit(Task& task, bool caller_can_run) {
   if (closing_ && !nested) return Admission::Closed;
   const int depth = depth_under(client.parent);
   if (depth > kMaxNesting) return Admission::TooDeep;
+  const Quota* quota = task.rules->kind->quota.get();
+  for (const Worker* above = client.parent; above && quota; above = above->lender) {
+    if (above->kind->quota.get() == quota) return Admission::OwnQuota;
+  }
   task.depth = static_cast<uint8_t>(depth);
   task.order = orders_ + 1;
   orders_ += task.items;
   task.submitted = now_;
+  // A setting must reach every worker, above all when they are overloaded.
+  if (task.bound) return admit(task);
 
   admit_from_doorway();
   if (load_ + task.items > limits_.expand_at && slots() < limits_.max_workers) {
@@ -148,7 +154,7 @@ void Scheduler::enqueue(Task& task) {
   task.place = Place::Queue;
   task.claimed = false;
   queue_of(task).push(task);
-  if (limits_.policy == Policy::DiscardOldest) by_age_.emplace(task.order, &task);
+  if (limits_.policy == Policy::DiscardOldest && !task.bound) by_age_.emplace(task.order, &task);
   if (!task.client->in_rotation) update_rotation(*task.client);
   watch_deadlines(task);
 }
@@ -179,6 +185,7 @@ void Scheduler::unlink(Task& task) {
       if (parked->second.empty()) task.worker->parked.erase(parked);
       break;
     }
+    case Place::OverQuota: leave_quota(task); break;
     case Place::Worker: leave_worker(task); break;
   }
   task.worker = nullptr;
@@ -256,6 +263,7 @@ void Scheduler::progressed(Task& task, uint16_t items) {
 void Scheduler::finished(Task& task, Outcome outcome) {
   Worker& worker = *task.worker;
   worker.active_at = now_;
+  worker.first_result_at = std::min(worker.first_result_at, now_);
   worker.kind->false_starts = 0;
   ++worker.finished;
   worker.spent |= worker.finished >= limits_.max_tasks_per_worker;

@@ -25,14 +25,15 @@ bool has_only_waiting_tasks(const Worker& worker) {
 }
 
 bool is_idle(const Worker* worker) {
-  return worker->state == State::Ready && worker->tasks.empty();
+  return worker->state == State::Ready && worker->tasks.empty() && !worker->on_trial;
 }
 
 }  // namespace
 
 bool Scheduler::takes_tasks(const Worker& worker) const {
   const bool is_sound = worker.alive() && !worker.spent && worker.deaf_at == kNever;
-  return is_sound && worker.stopping == 0 && !worker.borrower && !worker.lends_for &&
+  const bool is_free = !worker.on_trial && !worker.borrower && !worker.lends_for;
+  return is_sound && is_free && worker.stopping == 0 &&
          worker.finished + worker.items < limits_.max_tasks_per_worker;
 }
 
@@ -86,8 +87,9 @@ Worker& Scheduler::start(Kind& kind) {
   Worker& worker = driver_.start(kind);
   worker.kind = &kind;
   worker.serial = ++serials_;
-  worker.active_at = now_;
+  worker.started_at = worker.active_at = now_;
   workers_.push_back(&worker);
+  if (kind.quota) kind.quota->holders.push_back(&worker);
   by_serial_[worker.serial] = &worker;
   ++kind.alive;
   index(worker);
@@ -96,6 +98,25 @@ Worker& Scheduler::start(Kind& kind) {
 
 void Scheduler::warm_up(Kind& kind) {
   while (!closing_ && kind.alive < limits_.core_workers) start(kind);
+}
+
+bool Scheduler::can_start(const Kind& kind) const {
+  const bool is_full = kind.quota && std::ssize(kind.quota->holders) >= kind.quota->limit;
+  return now_ >= kind.no_start_until && !is_full;
+}
+
+Worker& Scheduler::start_spare(Kind& kind, bool on_trial) {
+  Worker& worker = start(kind);
+  worker.on_trial = on_trial;
+  index(worker);
+  return worker;
+}
+
+void Scheduler::pass_trial(Worker& worker) {
+  worker.on_trial = false;
+  worker.active_at = now_;
+  sweep_by(after(now_, limits_.max_idle_time));
+  settle(worker);
 }
 
 void Scheduler::ready(Worker& worker) {
@@ -184,7 +205,7 @@ void Scheduler::retire_idle_workers() {
   std::ranges::copy_if(workers_, std::back_inserter(idle), is_idle);
   std::ranges::sort(idle, {}, &Worker::active_at);
   const auto retire_one = [&](auto place) {
-    if (std::ssize(by_serial_) <= limits_.min_workers) return false;
+    if (live_workers() <= limits_.min_workers) return false;
     retire(**place);
     idle.erase(place);
     return true;
@@ -208,7 +229,7 @@ void Scheduler::retire_idle_workers() {
 }
 
 void Scheduler::exited(Worker& worker, const Exit& exit) {
-  const bool unexpected = worker.alive() || exit.at_fault;
+  const bool unexpected = (worker.alive() || exit.at_fault) && !worker.on_trial;
   leave(worker, State::Killed);
   const bool worked = worker.finished > 0 || !worker.tasks.empty();
   while (!worker.tasks.empty()) {
@@ -224,6 +245,7 @@ void Scheduler::exited(Worker& worker, const Exit& exit) {
   settle(worker);
   worker.rob_hook.unlink();
   std::erase(workers_, &worker);
+  if (worker.kind->quota) std::erase(worker.kind->quota->holders, &worker);
   for (Client* client : clients_) {
     if (client->parent == &worker) client->parent = nullptr;
   }
@@ -236,7 +258,7 @@ void Scheduler::on_false_start(Kind& kind, const Exit& exit) {
   kind.false_starts = 0;
   const auto can_serve = [&](const Worker* peer) {
     return peer->kind == &kind && peer->state == State::Ready && peer->deaf_at == kNever &&
-           (peer->finished > 0 || !exit.at_fault);
+           !peer->on_trial && (peer->finished > 0 || !exit.at_fault);
   };
   if (std::ranges::any_of(workers_, can_serve)) {
     kind.no_start_until = now_ + kStartBackoff;

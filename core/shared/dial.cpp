@@ -22,8 +22,8 @@ Error gone(const Address& address, const std::string& why) {
 
 // Nothing if the server hangs up first.
 template <typename Frame>
-std::optional<Outcome> await_frame(const Address& address, Wire& wire) {
-  const Nanos deadline = os::now() + kPatience;
+std::optional<Outcome> await_frame(const Address& address, Wire& wire, Nanos patience = kPatience) {
+  const Nanos deadline = after(os::now(), patience);
   for (bool open = true;; open = os::silence(wire.socket())) {
     wire.listen(channel::kFrames | wire.wants());
     wire.push();
@@ -132,11 +132,20 @@ std::optional<options::Sizing> await_welcome(const Address& address, Wire& wire)
 std::string ask_for_statistics(const Address& address) {
   const os::Bell bell;
   const auto wire = visit(address, bell);
-  wire->send(Stats{1});
+  wire->send(Stats{1, false});
   const auto reply = await_frame<Reply>(address, *wire);
   if (!reply) throw gone(address, "is not running");
   if (reply->status != TP_OK) rethrow(*reply);
   return std::string(reply->data.bytes());
+}
+
+void ask_to_reload(const Address& address) {
+  const os::Bell bell;
+  const auto wire = visit(address, bell);
+  wire->send(Await{1, true});
+  const auto news = await_frame<News>(address, *wire, kNever);
+  if (!news) throw gone(address, "has gone away");
+  if (news->status != TP_OK) rethrow(*news);
 }
 
 void ask_to_stop(const Address& address) {

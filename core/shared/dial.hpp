@@ -36,6 +36,7 @@ std::optional<options::Sizing> await_welcome(const Address& address, Wire& wire)
 
 // For a visitor, who starts no server and submits no task.
 std::string ask_for_statistics(const Address& address);
+void ask_to_reload(const Address& address);
 void ask_to_stop(const Address& address);
 
 }  // namespace polypool::shared

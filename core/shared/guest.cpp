@@ -134,11 +134,16 @@ void Guest::handle(const Header& header) {
       const auto consumed = header.as<Consumed>();
       return pool.acknowledge(inbox, tag_of(consumed.number), consumed.count);
     }
-    case AwaitRoom::kType:
-      if (!client_) throw Corrupt("a visitor waits for room");
-      return pool.watch(inbox, Milestone::Room, tag_of(header.as<AwaitRoom>().number), client_);
-    case Stats::kType:
-      return reply(header.as<Stats>().request, {TP_OK, TP_FORMAT_JSON, house_.statistics()});
+    case Context::kType: return note_context(bytes());
+    case Await::kType: return await(header.as<Await>());
+    case Listen::kType:
+      if (client_) pool.listen(inbox, header.as<Listen>().topics, ready_tag(), client_);
+      return;
+    case Stats::kType: {
+      const auto question = header.as<Stats>();
+      const std::string report = house_.statistics(question.interval ? client_ : nullptr);
+      return reply(question.request, {TP_OK, TP_FORMAT_JSON, report});
+    }
     case Ping::kType: return reply(header.as<Ping>().request, yes_if(true));
     case Stop::kType: return pool.close(0ns);
     default: throw Corrupt("a frame has an unknown type");
@@ -158,7 +163,7 @@ void Guest::welcome(const std::string& introduction) {
       if (profile.options().threads) throw Error(TP_INVALID, "a shared pool has no threads");
       client_ =
           &house_.pool.add_client(std::move(profile), pid_ == 0 ? 0 : os::process_group_of(pid_));
-      house_.pool.watch(house_.inbox, Milestone::Ready, id_ << kNumberBits | kReadyNumber, client_);
+      house_.pool.watch(house_.inbox, Milestone::Ready, ready_tag(), client_);
     }
     wire_->send(Welcome{TP_OK}, house_.welcome);
   } catch (const Error& error) {
@@ -199,6 +204,17 @@ void Guest::note_terms(const Terms& frame, const std::string& bytes) {
   if (frame.has_key) terms_->key = bytes.substr(sizeof limits);
 }
 
+void Guest::note_context(std::string packed) {
+  if (packed.size() > TP_MAX_CONTEXT_SIZE) throw Corrupt("a task's context is too large");
+  context_ = std::make_shared<const std::string>(std::move(packed));
+}
+
+void Guest::await(const Await& frame) {
+  if (!client_ && !frame.reloads) throw Corrupt("a visitor waits for room");
+  const Milestone milestone = frame.reloads ? Milestone::Reloaded : Milestone::Room;
+  house_.pool.watch(house_.inbox, milestone, tag_of(frame.number), client_);
+}
+
 void Guest::attach(uint64_t segment) {
   std::shared_ptr<Segment> share;
   try {
@@ -214,6 +230,7 @@ void Guest::attach(uint64_t segment) {
 
 Submission Guest::take_submission(const Submit& frame) {
   const auto terms = std::exchange(terms_, std::nullopt);
+  options::Context context = std::exchange(context_, nullptr);
   Segments shares = std::exchange(shares_, {});
   const auto obstacle = std::exchange(obstacle_, std::nullopt);
   Payload argument = wire_->take_payload();
@@ -222,17 +239,17 @@ Submission Guest::take_submission(const Submit& frame) {
     throw Error(*error);
 
   std::shared_ptr<const Brief> brief = std::get<0>(defined);
-  if (terms || !shares.empty()) {
+  if (terms || context || !shares.empty()) {
     auto amended = std::make_shared<Brief>(*brief);
     if (terms) terms->apply_to(amended->rules);
+    if (context) amended->context = std::move(context);
     amended->shares = std::move(shares);
     brief = std::move(amended);
   }
   const int64_t limit = house_.pool.sizing().max_value_size;
   if (frame.items == 0) {
     require_size("arg", argument.size(), limit);
-  } else if (argument.block() || frame.items > batch::kMostItems || brief->rules.key ||
-             brief->rules.streams) {
+  } else if (argument.block() || frame.items > batch::kMostItems || !can_be_batched(*brief)) {
     throw Error(TP_INVALID, "these items cannot be a batch");
   } else {
     require_list(argument.bytes(), frame.items, limit);
@@ -266,7 +283,9 @@ void Guest::reply(uint64_t request, Outcome outcome) {
 }
 
 void Guest::forward(Event event) {
-  if (event.type == TP_EVENT_PROGRESS && wire_->backlog() > kMostBacklog) return;
+  const bool can_be_lost = event.type == TP_EVENT_PROGRESS || event.type == TP_EVENT_WORKER_START ||
+                           event.type == TP_EVENT_WORKER_EXIT;
+  if (can_be_lost && wire_->backlog() > kMostBacklog) return;
   const auto send = [&](Outcome outcome) {
     const News news{.number = event.tag & ((uint64_t{1} << kNumberBits) - 1),
                     .position = static_cast<uint16_t>(event.position),

@@ -15,7 +15,7 @@ struct House {
   Inbox& inbox;  // its tags are a guest's id above a task's number
   std::string welcome;
   std::shared_ptr<Alarm> alarm;  // wakes the server
-  std::function<std::string()> statistics;
+  std::function<std::string(const local::Client* reader_of_interval)> statistics;
 };
 
 class Guest {
@@ -30,6 +30,7 @@ class Guest {
   int process() const { return process_.get(); }
   pid_t pid() const { return pid_; }
   bool submits() const { return client_ != nullptr; }
+  int64_t tasks() const { return house_.pool.tasks_of(*client_); }
   bool has_all_news() const { return !wire_ || wire_->has_written_all(); }
 
   // False if it has hung up.
@@ -48,12 +49,15 @@ class Guest {
   void welcome(const std::string& introduction);
   void define(const Define& frame, const std::string& definition);
   void note_terms(const Terms& frame, const std::string& bytes);
+  void note_context(std::string packed);
+  void await(const Await& frame);
   void attach(uint64_t segment);
   void submit(const Submit& frame);
   Submission take_submission(const Submit& frame);
   void reply(uint64_t request, Outcome outcome);
   void hold_while_behind();
   uint64_t tag_of(uint64_t number) const;
+  uint64_t ready_tag() const { return id_ << kNumberBits | kReadyNumber; }
 
   House& house_;
   const uint64_t id_;
@@ -70,6 +74,7 @@ class Guest {
 
   // For its next task.
   std::optional<options::Terms> terms_;
+  options::Context context_;
   Segments shares_;
   std::optional<Error> obstacle_;
 };

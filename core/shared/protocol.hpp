@@ -90,6 +90,7 @@ struct Consumed {  // stream items
 struct Stats {  // Reply: JSON
   static constexpr uint8_t kType = 9;
   uint64_t request;
+  uint8_t interval;
 };
 
 struct Stop {
@@ -101,9 +102,19 @@ struct Ping {
   uint64_t request;
 };
 
-struct AwaitRoom {  // answered with a result under this number
+struct Await {  // room or a reload. Answered with a result under this number
   static constexpr uint8_t kType = 12;
   uint64_t number;
+  uint8_t reloads;
+};
+
+struct Context {  // with that of the next Submit
+  static constexpr uint8_t kType = 16;
+};
+
+struct Listen {  // its events come under kReadyNumber
+  static constexpr uint8_t kType = 17;
+  uint32_t topics;
 };
 
 // ---- To the client ----

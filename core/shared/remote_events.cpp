@@ -58,12 +58,14 @@ void RemotePool::receive(Wire& wire, const Header& header) {
 
 void RemotePool::receive_news(const News& news, Outcome outcome) {
   if (news.number == kReadyNumber) {
+    if (news.type != TP_EVENT_RESULT) return receive_topic(news.type, outcome);
     ready_ = std::move(outcome);
     return;
   }
   const auto found = jobs_.find(news.number);
   if (found == jobs_.end()) {
-    awaited_room_.erase(news.number);  // or else it was cancelled here
+    // Unless it is an answer, its task was cancelled here.
+    if (awaited_.contains(news.number)) awaited_[news.number] = std::move(outcome);
     return;
   }
   Job& job = *found->second;
@@ -80,9 +82,18 @@ void RemotePool::receive_news(const News& news, Outcome outcome) {
       return;
     default: break;
   }
-  const bool is_item = news.type == TP_EVENT_ITEM;
-  if (outcome.status == TP_OK) return deliver_message(job, is_item, std::move(outcome));
-  if (is_item) stop(job, true, outcome);
+  if (outcome.status == TP_OK)
+    return deliver_message(job, news.type, std::move(outcome), news.position);
+  if (news.type == TP_EVENT_ITEM || news.type == TP_EVENT_REPLY) stop(job, true, outcome);
+}
+
+void RemotePool::receive_topic(uint8_t type, const Outcome& outcome) {
+  if (outcome.status != TP_OK) return;
+  const std::string payload(outcome.data.bytes());
+  if (type != TP_EVENT_TASKS) return publish_worker(type, payload, {});
+  read_task_records(payload, [&](const Title& title, const TaskRecord& record) {
+    publish_task(nullptr, title, record);
+  });
 }
 
 void RemotePool::receive_items(Job& job, const News& news, Outcome outcome) {

@@ -31,6 +31,7 @@ void RemotePool::connect_first() {
     if (!sizing) continue;  // it was just leaving
     first_sizing_ = sizing_ = *sizing;
     connection_ = std::make_unique<Connection>(std::move(line.wire));
+    if (topics() != 0) on_new_topics();
     return;
   }
   throw Error(TP_DISCONNECTED, address_.title() + " did not start; see " + address_.log());
@@ -53,6 +54,7 @@ Wire& RemotePool::connect() {
     alarm->ring();
   }).detach();
   connection_ = std::make_unique<Connection>(std::move(line.wire), std::move(dialing));
+  if (topics() != 0) on_new_topics();
   ready_.reset();
   silent_beats_ = 0;
   return *connection_->wire;
@@ -68,7 +70,7 @@ void RemotePool::disconnect(const Outcome& outcome) {
   end_all(outcome);
   for (const auto& [number, inbox] : std::exchange(requests_, {}))
     deliver(*inbox, {0, TP_EVENT_RESULT, outcome});
-  awaited_room_.clear();
+  for (auto& [number, answer] : awaited_) answer = answer.value_or(outcome);
   if (!ready_) ready_ = outcome;
   must_pump_ = true;
   loop_->wake();

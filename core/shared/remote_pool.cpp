@@ -23,6 +23,7 @@ void send_terms(Wire& wire, const sched::Rules& rules) {
 
 RemotePool::RemotePool(Profile profile, std::string name)
     : profile_(std::move(profile)), address_(std::move(name)) {
+  adopt_options(profile_.options());
   loop_ = std::make_unique<os::EventLoop>([this] { return turn(); });
   const Lock lock = acquire();
   connect_first();
@@ -73,6 +74,7 @@ void RemotePool::send_job(Wire& wire, Job& job, uint64_t request) {
     connection_->defined[entry] = script.number;
   }
   if (job.brief->has_terms) send_terms(wire, *job.rules);
+  if (job.brief->context != script.options.context) wire.send(Context(), *job.brief->context);
   for (const auto& share : job.brief->shares) wire.send(Attach{share->id()}, {}, share);
 
   // Only a task that may come back to its caller needs its argument here.
@@ -174,21 +176,33 @@ std::optional<Outcome> RemotePool::reached(Watch& watch) {
     return closing_ && jobs_.empty() ? std::optional(success()) : std::nullopt;
   if (closing_) return failure(closed_error());
   if (watch.milestone == Milestone::Ready) return ready_;
-  if (watch.number == 0 && connection_ && sizing_.limits.max_work != sched::kUnlimited) {
+  const bool reloads = watch.milestone == Milestone::Reloaded;
+  // Without a server there are no workers, and there is room.
+  if (watch.number == 0 && connection_ &&
+      (reloads || sizing_.limits.max_work != sched::kUnlimited)) {
     watch.number = ++numbers_;
-    awaited_room_.insert(watch.number);
-    connection_->wire->send(AwaitRoom{watch.number});
+    awaited_[watch.number].reset();
+    connection_->wire->send(Await{watch.number, reloads});
     connection_->wire->push();
     if (connection_->wire->wants() != 0) loop_->wake();
   }
-  return awaited_room_.contains(watch.number) ? std::nullopt : std::optional(success());
+  const auto answer = awaited_.find(watch.number);
+  if (answer == awaited_.end()) return success();
+  if (!answer->second) return std::nullopt;
+  const std::optional<Outcome> outcome = std::move(awaited_.extract(answer).mapped());
+  return reloads ? outcome : success();
 }
 
-std::string RemotePool::statistics() {
+void RemotePool::on_new_topics() {
+  if (connection_) connection_->wire->send(Listen{topics()});
+}
+
+std::string RemotePool::statistics(bool interval) {
   Lock lock = acquire();
   if (closing_ && !connection_) throw closed_error();
   Wire& wire = connect();
-  const Outcome reply = request(lock, [&](uint64_t request) { wire.send(Stats{request}); });
+  const Outcome reply =
+      request(lock, [&](uint64_t request) { wire.send(Stats{request, interval}); });
   if (reply.status != TP_OK) rethrow(reply);
   // The server knows only the shared values that tasks have brought to it.
   auto report = nlohmann::ordered_json::parse(reply.data.bytes());

@@ -6,7 +6,7 @@
 // remote_line.cpp    having a server, and losing it
 #pragma once
 
-#include <set>
+#include <map>
 
 #include "os/event_loop.hpp"
 #include "pool/pool.hpp"
@@ -25,7 +25,7 @@ class RemotePool final : public Pool {
   const Profile& profile() const override { return profile_; }
   const options::Sizing& sizing() const override { return first_sizing_; }
   const char* warning() const override { return warning_.empty() ? nullptr : warning_.c_str(); }
-  std::string statistics() override;
+  std::string statistics(bool interval) override;
   void shut_down() override;
 
  private:
@@ -51,6 +51,7 @@ class RemotePool final : public Pool {
   void resume_stream(Job& job, uint8_t count) override;
   void begin_closing(Nanos drain_time) override;
   std::optional<Outcome> reached(Watch& watch) override;
+  void on_new_topics() override;
   void send_job(Wire& wire, Job& job, uint64_t request);
   // Sends a frame with `send`, which is given the request's number, and waits for the reply. It
   // stops waiting, and gives TP_PENDING, once the task `about` has ended.
@@ -64,6 +65,7 @@ class RemotePool final : public Pool {
   void exchange_frames(Wire& wire);
   void receive(Wire& wire, const channel::Header& header);
   void receive_news(const News& news, Outcome outcome);
+  void receive_topic(uint8_t type, const Outcome& outcome);
   void receive_items(Job& job, const News& news, Outcome outcome);
   std::optional<tp_status> hand_back(uint64_t number, const Outcome& refusal);
 
@@ -89,7 +91,7 @@ class RemotePool final : public Pool {
   std::vector<std::unique_ptr<Connection>> ended_;  // for the loop's thread to free
   std::unordered_map<uint64_t, std::unique_ptr<Job>> jobs_;
   std::unordered_map<uint64_t, Inbox*> requests_;
-  std::set<uint64_t> awaited_room_;
+  std::map<uint64_t, std::optional<Outcome>> awaited_;  // by a watch's number, with the answer
   uint64_t numbers_ = kReadyNumber;
   std::optional<Outcome> ready_;
   bool closing_ = false;

@@ -34,7 +34,8 @@ class Server {
         pool_(profile, address.name),
         house_{pool_, inbox_,
                pack_value(ServerFacts{profile.options().sizing_json, os::usable_cpus()}),
-               std::make_shared<Alarm>(), [this] { return statistics(); }},
+               std::make_shared<Alarm>(),
+               [this](const auto* reader) { return statistics(reader); }},
         older_log_(os::is_file(STDOUT_FILENO, address.log()) ? address.log() + ".1" : ""),
         linger_(linger),
         stop_descriptor_(stop_descriptor) {
@@ -167,11 +168,14 @@ class Server {
     return std::ranges::all_of(guests_, has_all_news) || os::now() >= leave_by_;
   }
 
-  std::string statistics() {
-    auto report = nlohmann::ordered_json::parse(pool_.statistics());
-    auto& clients = report["clients"] = nlohmann::ordered_json::array();
+  std::string statistics(const local::Client* reader_of_interval) {
+    auto report = nlohmann::ordered_json::parse(pool_.statistics_for(reader_of_interval));
+    report["clients"] = nlohmann::ordered_json::array();
+    report["client_states"] = nlohmann::ordered_json::array();
     for (const auto& [id, guest] : guests_) {
-      if (guest.submits()) clients.push_back(guest.pid());
+      if (!guest.submits()) continue;
+      report["clients"].push_back(guest.pid());
+      report["client_states"].push_back({{"pid", guest.pid()}, {"tasks", guest.tasks()}});
     }
     report["server"] = getpid();
     report["log"] = valid_utf8(os::stdout_path());

@@ -1,6 +1,7 @@
 // What a worker sends back.
 #include "os/socket.hpp"
 #include "worker/session.hpp"
+#include "worker/sources.hpp"
 
 namespace polypool::worker {
 namespace {
@@ -49,23 +50,21 @@ void Session::write(const Header& header, const Payload& payload) {
   }
 }
 
-bool Session::wants(int32_t job, bool is_item) {
+bool Session::wants(int32_t job, int32_t event) {
   const std::lock_guard lock(mutex_);
   const Running* state = running(job);
   if (!state) throw Error(TP_INVALID, "the task has finished");
-  if (!is_item) return state->flags & Offer::kReports;
-  if (!(state->flags & Offer::kStreams))
-    throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
-  return true;
+  return state->flags & flag_for(event);
 }
 
-void Session::deliver_message(int32_t job, bool is_item, Outcome message) {
+void Session::deliver_message(int32_t job, uint8_t event, Outcome message) {
+  const bool is_item = event == TP_EVENT_ITEM;
   const std::lock_guard lock(mutex_);
   Running* state = running(job);
   if (!state) throw Error(TP_INVALID, "the task has finished");
   if (is_item && state->items - seat(job).acked.load() >= kStreamWindow)
     throw Error(TP_INVALID, "the stream has no room; call tp_job_wait_room first");
-  write(Header::of(Message{static_cast<uint16_t>(job), is_item, message.format}), message.data);
+  write(Header::of(Message{static_cast<uint16_t>(job), event, message.format}), message.data);
   state->items += is_item;
   channel_.flush();
 }
@@ -87,7 +86,11 @@ std::string Session::script_of(int32_t job) {
 void Session::end(uint32_t job, const Outcome& result) {
   Running& state = jobs_[job];
   const Nanos now = os::now();
-  spent_ |= job != kPreloadSeat && gauge_ && gauge_->above(retire_memory_);
+  spent_ |= job != kWarmupSeat && gauge_ && gauge_->above(retire_memory_);
+  // No task may run without a setting that was to be replayed.
+  spent_ |= job == kWarmupSeat && !(state.flags & Offer::kLoadOnly) && result.status != TP_OK;
+  if (state.flags & Offer::kPrints && diversion_) diversion_->end();
+  tell_sources();
   if (state.flags & Offer::kTimed) seat(job).began.store(0, memory_order_relaxed);
   // The pool must know before it reads the result, which may be the last that it hears.
   if (result.data.block()) channel_.shared().holds_memory = 1;
@@ -105,6 +108,7 @@ void Session::end(uint32_t job, const Outcome& result) {
   if (argument_holder_ == job) release_argument();
   state.active = false;
   --running_;
+  if (state.began == 0ns) note_loading();
   worked_since_sleep_ = true;
 
   batch_.last_end = now;
@@ -112,6 +116,11 @@ void Session::end(uint32_t job, const Outcome& result) {
   if (has_more && now - batch_.flushed_at < kFlushEvery) return;
   batch_.flushed_at = now;
   channel_.flush();
+}
+
+void Session::tell_sources() {
+  if (!tracks_sources_) return;
+  for (auto& [path, stamp] : take_new_sources()) write(Header::of(Source{stamp}), std::move(path));
 }
 
 void Session::give_back_memory() {

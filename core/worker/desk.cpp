@@ -84,14 +84,33 @@ Outcome Desk::pack(const char* name, tp_status status, const Value& value) {
   return pack(name, status, {TP_FORMAT_MSGPACK, json_to_msgpack(data.bytes(), name)});
 }
 
-void Desk::send(int32_t job, int32_t type, const Value& value) {
-  const bool is_item = type != TP_EVENT_PROGRESS;
-  if (is_item && type != TP_EVENT_ITEM)
+void Desk::send(int32_t job, int32_t event, const Value& value) {
+  const bool is_item = event == TP_EVENT_ITEM;
+  if (!is_item && event != TP_EVENT_PROGRESS && event != TP_EVENT_LOG)
     throw Error(TP_INVALID, "a job cannot send this type of event");
-  if (forked() || !wants(job, is_item)) return;
-  Outcome message = pack(is_item ? "item" : "progress", TP_OK, value);
-  if (!is_item && message.data.block() && heap_->bytes_on_loan() > kMostUnread) return;
-  deliver_message(job, is_item, std::move(message));
+  if (forked()) return;
+  if (!wants(job, event)) {
+    if (!is_item) return;
+    throw Error(TP_INVALID, "this task was not submitted as a stream, so it cannot send items");
+  }
+  const char* name = event == TP_EVENT_LOG ? "log" : "progress";
+  Outcome message = pack(is_item ? "item" : name, TP_OK, value);
+  const bool is_large_progress = event == TP_EVENT_PROGRESS && message.data.block();
+  if (is_large_progress && heap_->bytes_on_loan() > kMostUnread) return;
+  deliver_message(job, static_cast<uint8_t>(event), std::move(message));
+}
+
+void Desk::print(int32_t job, int descriptor, std::string_view bytes) {
+  const uint8_t event = descriptor == 1 ? TP_EVENT_STDOUT : TP_EVENT_STDERR;
+  try {
+    while (prints_in_messages_ && !forked() && !bytes.empty() && wants(job, event)) {
+      const std::string_view part = bytes.substr(0, kSmallPayload);
+      deliver_message(job, event, {TP_OK, 0, std::string(part)});
+      bytes.remove_prefix(part.size());
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has finished, so nobody listens
+  }
+  if (!bytes.empty()) os::write_whole(descriptor, bytes);
 }
 
 Outcome Desk::load_failure(int32_t job, const Outcome& cause) {

@@ -57,7 +57,12 @@ class Desk {
   void loaded(int32_t job);
   virtual bool cancelled(int32_t job) = 0;
   virtual tp_status wait_room(int32_t job, int64_t timeout_ms) = 0;
-  void send(int32_t job, int32_t type, const Value& value);
+  virtual uint64_t id_of(int32_t job) = 0;
+  virtual std::string_view context_of(int32_t job) = 0;
+  // Whether anyone will get such an event. Throws if the job has finished.
+  virtual bool wants(int32_t job, int32_t event) = 0;
+  void send(int32_t job, int32_t event, const Value& value);
+  void print(int32_t job, int descriptor, std::string_view bytes);
   // A value that cannot be sent fails the job.
   void finish(int32_t job, tp_status status, const Value& value);
   void raise(int32_t job, const ErrorRecord& error);
@@ -71,9 +76,7 @@ class Desk {
  protected:
   explicit Desk(std::shared_ptr<Heap> heap) : heap_(std::move(heap)) {}
 
-  // Whether anyone will get such a message. Throws if the job may not send one.
-  virtual bool wants(int32_t job, bool is_item) = 0;
-  virtual void deliver_message(int32_t job, bool is_item, Outcome message) = 0;
+  virtual void deliver_message(int32_t job, uint8_t event, Outcome message) = 0;
   virtual void deliver_result(int32_t job, Outcome result) = 0;
   // Empty if the job has finished.
   virtual std::string script_of(int32_t job) = 0;
@@ -81,6 +84,7 @@ class Desk {
   std::string config_;
   int64_t value_limit_ = 0;
   uint32_t concurrency_ = 1;
+  bool prints_in_messages_ = false;
   Claim claim_;
 
  private:

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "batch/list.hpp"
+#include "os/process.hpp"
 #include "os/socket.hpp"
+#include "worker/sources.hpp"
 
 namespace polypool::worker {
 
@@ -24,6 +26,10 @@ Session::Session(Invitation invitation)
   concurrency_ = config.concurrency;
   value_limit_ = config.value_limit;
   retire_memory_ = config.retire_memory;
+  prints_in_messages_ = !(config.flags & Config::kPrintsToPipes);
+  tracks_sources_ = config.flags & Config::kTracksSources;
+  if (config.flags & Config::kDrainsOnSigterm)
+    os::survive_sigterm(channel_.shared().got_sigterm, channel_.socket());
   config_ = channel_.payload();
   channel_.consume();
   if (config.file_mask >= 0) os::set_file_mask(config.file_mask);
@@ -123,8 +129,11 @@ bool Session::take(const Header& header) {
     Entry& entry = entries_[define.entry];
     entry.path = text.substr(0, define.path_size);
     if (define.has_name) entry.name = text.substr(define.path_size);
+  } else if (header.type == Context::kType) {
+    context_ = std::make_shared<const std::string>(channel_.payload());
   } else if (header.type == Go::kType) {
-    write(Header::of(Ready()));
+    tell_sources();
+    write(Header::of(Ready{os::now().count(), getpid()}));
     channel_.flush();
   }
   return false;
@@ -140,6 +149,7 @@ bool Session::take_offer(const Offer& offer) {
   start(offer, entry, now);
   try {
     claim_.argument = channel_.payload();
+    if (offer.flags & Offer::kPrints && !prints_in_messages_) divert_output();
   } catch (const Error& error) {
     end(offer.seat, failure(error));
     return false;
@@ -161,7 +171,7 @@ bool Session::take_offer(const Offer& offer) {
 }
 
 bool Session::take_next_item() {
-  const Offer& offer = batch_.offer;
+  Offer& offer = batch_.offer;
   auto& claims = seat(offer.seat).items;
   channel::ItemClaims seen = claims.load(memory_order_relaxed);
   const auto next = static_cast<uint16_t>(batch_.taken + 1);
@@ -173,6 +183,7 @@ bool Session::take_next_item() {
     }
   } while (!claims.compare_exchange_weak(seen, {seen.serial, seen.limit, next}));
   batch_.taken = next;
+  ++offer.id;
   // For statistics, an item starts when the last one ended. That spares a look at the clock.
   start(offer, *batch_.entry, offer.flags & Offer::kTimed ? os::now() : batch_.last_end);
   const batch::Item item = batch::take(batch_.rest);
@@ -182,13 +193,37 @@ bool Session::take_next_item() {
 }
 
 void Session::start(const Offer& offer, const Entry& entry, Nanos now) {
-  jobs_[offer.seat] = {.active = true, .flags = offer.flags, .entry = offer.entry};
+  Running& state = jobs_[offer.seat];
+  state = {.active = true, .flags = offer.flags, .entry = offer.entry, .id = offer.id};
+  if (offer.flags & Offer::kHasContext) state.context = context_;
   ++running_;
   claim_ = {offer.seat, offer.entry, 0, offer.format, {}};
   if (offer.flags & Offer::kLoadOnly) claim_.flags |= TP_JOB_LOAD_ONLY | TP_JOB_FIRST;
   if (offer.flags & Offer::kStreams) claim_.flags |= TP_JOB_STREAM;
   if (entry.loaded) return start_clock(offer.seat, now);
   claim_.flags |= TP_JOB_FIRST;
+  state.claimed = now;
+  note_loading();
+  if (!tracks_sources_) return;
+  note_source(entry.path);
+  tell_sources();
+}
+
+void Session::divert_output() {
+  channel::Exchange& exchange = channel_.exchange();
+  if (!diversion_)
+    diversion_.emplace(std::array{exchange.take_descriptor(0), exchange.take_descriptor(1)});
+  diversion_->begin();
+}
+
+// For start_timeout. The pool is not woken for this: it looks while it has tasks.
+void Session::note_loading() {
+  Nanos earliest = kNever;
+  for (const Running& state : jobs_) {
+    if (state.active && state.began == 0ns) earliest = std::min(earliest, state.claimed);
+  }
+  const Nanos since = earliest == kNever ? 0ns : earliest;
+  channel_.shared().loading_since.store(since.count(), memory_order_relaxed);
 }
 
 void Session::release_argument() {
@@ -219,6 +254,23 @@ void Session::begin(int32_t job) {
   if (!state || state->began != 0ns) return;
   entries_.at(state->entry).loaded = true;
   start_clock(job, os::now());
+  note_loading();
+  tell_sources();
+  write(Header::of(Loaded{(state->began - state->claimed).count(), static_cast<uint16_t>(job)}));
+}
+
+uint64_t Session::id_of(int32_t job) {
+  if (forked()) return 0;
+  const std::lock_guard lock(mutex_);
+  const Running* state = running(job);
+  return state ? state->id : 0;
+}
+
+std::string_view Session::context_of(int32_t job) {
+  if (forked()) return {};
+  const std::lock_guard lock(mutex_);
+  const Running* state = running(job);
+  return state && state->context ? *state->context : std::string_view();
 }
 
 bool Session::cancelled(int32_t job) {

@@ -6,7 +6,7 @@
 
 #include "support.h"
 
-enum { DEADLINE_SECONDS = 30, MOST_TESTS = 256 };
+enum { DEADLINE_SECONDS = 30, MOST_TESTS = 512 };
 
 static struct Case {
   char name[128];

@@ -12,7 +12,7 @@ static pid_t server;
 static int server_lifeline;
 
 const char* text(const char* format, ...) {
-  static _Thread_local char buffers[16][1024];
+  static _Thread_local char buffers[16][2048];
   static _Thread_local unsigned next;
   char* buffer = buffers[next++ % 16];
   va_list arguments;
@@ -32,7 +32,8 @@ const char* script_path(const char* extension) { return text(SCRIPTS "tasks.%s",
 
 const char* pool_options(const char* members) {
   return object(text("'runtimes':{'probe':{'command':'" PROBE_RUNNER
-                     "','extensions':['probe']},'steps':{'command':'" STEP_RUNNER "'}}%s%s",
+                     "','extensions':['probe']},'steps':{'command':'" STEP_RUNNER
+                     "'},'service':{'command':'" SERVICE_RUNNER "','extensions':['job']}}%s%s",
                      *members ? "," : "", members));
 }
 
@@ -57,6 +58,21 @@ tp_task* submit_with(tp_pool* pool, const char* script, const char* members, con
 
 tp_task* submit(tp_pool* pool, const char* script, const char* name, const char* arg) {
   return submit_with(pool, script, text("'name':'%s'", name), arg);
+}
+
+void write_file(const char* path, const char* content) {
+  FILE* file = fopen("new", "w");
+  assert_true(file && fputs(content, file) >= 0 && fclose(file) == 0 && rename("new", path) == 0);
+}
+
+tp_task* run_job(tp_pool* pool, const char* name, const char* members, long arg) {
+  tp_task* task;
+  tp_error* error;
+  if (access(JOB, F_OK) != 0) write_file(JOB, "1");
+  const char* options = object(text("'name':'%s'%s%s", name, *members ? "," : "", members));
+  if (tp_submit(pool, JOB, text("%ld", arg), options, &task, &error))
+    fail_msg("%s", tp_error_message(error));
+  return task;
 }
 
 static const char* result_of(tp_task* task) {

@@ -51,6 +51,10 @@ const char* pool_options(const char* members);
 tp_pool* create(const char* members);
 tp_task* submit(tp_pool* pool, const char* script, const char* name, const char* arg);
 tp_task* submit_with(tp_pool* pool, const char* script, const char* members, const char* arg);
+// A script for programs/service_runner.c, in the test's directory. run_job makes it if it must.
+#define JOB "work.job"
+void write_file(const char* path, const char* content);
+tp_task* run_job(tp_pool* pool, const char* name, const char* members, long arg);
 // These wait for the task, and free it.
 void expect_result(tp_task* task, const char* json);
 void expect_failure(tp_task* task, tp_status status, const char* message_part);

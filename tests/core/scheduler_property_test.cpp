@@ -16,6 +16,12 @@ class History {
   explicit History(unsigned seed) : random_(seed), world_(random_options()) {
     world_.by_hand = true;
     world_.scheduler.add(other_);
+    const auto quota = std::make_shared<Quota>();
+    quota->limit = 1 + below(2);
+    for (Kind& kind : limited_) {
+      kind.quota = quota;
+      kind.concurrency = world_.js.concurrency;
+    }
   }
 
   void play() {
@@ -50,6 +56,8 @@ class History {
 
   void submit() {
     Rules rules{.kind = below(3) == 0 ? &world_.python : &world_.js, .retries = below(2)};
+    if (uses_quota_ && below(3) == 0) rules.kind = &limited_.at(below(4) == 0);
+    rules.benches = !rules.kind->quota && below(10) != 0;
     if (below(4) == 0) rules.priority = below(3) - 1;
     if (below(6) == 0) rules.timeout = below(100) * 1ms + 1ms;
     if (below(6) == 0) rules.queue_timeout = below(100) * 1ms;
@@ -61,6 +69,13 @@ class History {
     const FakeTask& task =
         world_.submit(rules, below(4) == 0 ? &other_ : nullptr, below(2) == 0, items);
     most_runs_.resize(world_.item_runs.size(), task.accepted() ? 1 + rules.retries : 0);
+  }
+
+  void broadcast() {
+    for (Worker* worker : std::vector(world_.scheduler.workers())) {
+      world_.submit_bound(*worker);
+      most_runs_.resize(world_.item_runs.size(), 1);
+    }
   }
 
   void cause_a_fault(FakeWorker& worker, const std::vector<FakeTask*>& running) {
@@ -83,6 +98,8 @@ class History {
         workers.empty() ? nullptr : static_cast<FakeWorker*>(workers[below(workers.size())]);
     if (dice < 25 || world_.tasks.empty()) {
       submit();
+    } else if (dice < 26) {
+      broadcast();
     } else if (dice < 60) {
       if (worker) world_.act(*worker);
     } else if (dice < 80) {
@@ -113,11 +130,33 @@ class History {
     EXPECT_LE(at_work, world_.sizing.limits.max_workers + resumed) << "step " << step_;
     EXPECT_LE(at_work, world_.scheduler.slots() + resumed) << "step " << step_;
     EXPECT_LE(world_.scheduler.slots(), world_.sizing.limits.max_workers);
+    EXPECT_LE(std::ssize(limited_workers()), limited_[0].quota->limit) << "step " << step_;
+  }
+
+  std::vector<const Worker*> limited_workers() const {
+    std::vector<const Worker*> found;
+    for (const Worker* worker : world_.scheduler.workers()) {
+      if (worker->kind->quota) found.push_back(worker);
+    }
+    return found;
+  }
+
+  // Whether its limit, or the one worker that it may run on, has room for it.
+  bool has_a_worker(const FakeTask& task) {
+    const auto is_free = [&](const Worker* worker) {
+      const bool is_its_own = task.bound ? worker->serial == task.home : true;
+      return is_its_own && worker->kind == task.rules->kind && worker->alive() &&
+             worker->tasks.empty();
+    };
+    const Quota* quota = task.rules->kind->quota.get();
+    const bool may_start = !task.bound && (!quota || std::ssize(limited_workers()) < quota->limit);
+    return may_start || std::ranges::any_of(world_.scheduler.workers(), is_free);
   }
 
   // By what the manual promises, and not by where the scheduler keeps the task.
   bool is_runnable(const FakeTask& task) {
     if (task.client->held || task.place == Task::Place::Doorway) return false;
+    if (!has_a_worker(task)) return false;
     if (!task.rules->key) return true;
     const auto has_its_key = [&](const FakeTask& other) {
       return other.accepted() && !other.released && &other != &task && other.holds_key &&
@@ -185,6 +224,7 @@ class History {
     for (const FakeTask& task : world_.tasks) {
       EXPECT_EQ(task.ends, task.accepted() ? 1 : 0) << "task " << task.id;
       EXPECT_EQ(task.released, task.accepted()) << "task " << task.id;
+      EXPECT_TRUE(!task.bound || !task.ran_on || task.ran_on->serial == task.home);
     }
     for (size_t item = 0; item < most_runs_.size(); ++item) {
       EXPECT_EQ(world_.item_ends[item], most_runs_[item] > 0 ? 1 : 0) << "item " << item;
@@ -194,9 +234,11 @@ class History {
 
   std::mt19937 random_;
   const bool uses_keys_ = below(2) == 0;
+  const bool uses_quota_ = below(2) == 0;
   const bool has_faults_ = below(3) != 0;
   // Quick tasks crowd the CPUs, and may then wait for a moment too.
   const Nanos run_time_ = has_faults_ && below(2) == 0 ? 1ns : 200us;
+  std::array<Kind, 2> limited_;
   Client other_;
   World world_;
   int step_ = 0;

@@ -52,8 +52,10 @@ class World : public Driver {
   }
 
   FakeTask& submit(Rules rules = {}, Client* client = nullptr, bool caller_can_run = false,
-                   uint16_t items = 1) {
+                   uint16_t items = 1, uint32_t bound_to = 0) {
     FakeTask& task = tasks.emplace_back();
+    task.home = bound_to;
+    task.bound = task.pinned = bound_to != 0;
     task.items = items;
     task.first_item = static_cast<int>(item_runs.size());
     item_runs.resize(item_runs.size() + items);
@@ -74,6 +76,12 @@ class World : public Driver {
 
   FakeTask& submit_batch(uint16_t items, Rules rules = {}, Client* client = nullptr) {
     return submit(std::move(rules), client, false, items);
+  }
+
+  // As a broadcast's part.
+  FakeTask& submit_bound(const Worker& worker) {
+    const Rules rules{.kind = worker.kind, .priority = INT32_MAX, .benches = false};
+    return submit(rules, nullptr, false, 1, worker.serial);
   }
 
   // Of a batch, only the running item.
