@@ -32,6 +32,6 @@ include(cmake/packages.cmake)
 if(POLYPOOL_TESTS)
   add_subdirectory(tests)
   # tests/packages builds this against an install. Here it gets the warnings and clang-tidy.
-  add_library(package_host OBJECT tests/packages/programs/host.c)
+  add_library(package_host OBJECT tests/packages/programs/host.c tests/packages/programs/double.c)
   target_link_libraries(package_host PRIVATE polypool)
 endif()

@@ -1,4 +1,5 @@
 add_subdirectory(cli)
+add_subdirectory(native)
 if(NOT POLYPOOL_BINDINGS)
   return()
 endif()

@@ -9,9 +9,9 @@ target_link_options(polypool PRIVATE LINKER:--version-script=${map} LINKER:-z,no
 set_target_properties(polypool PROPERTIES SOVERSION 0 LINK_DEPENDS ${map})
 place(polypool lib EXPORT polypool)
 
-set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
-ship(headers include polypool.h polypool_worker.h)
+ship(headers include polypool.h polypool_native.h polypool_worker.h)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 configure_file(../pkgconfig/polypool.pc.in ${RUNTIME}/lib/pkgconfig/polypool.pc @ONLY)
 install(FILES ${RUNTIME}/lib/pkgconfig/polypool.pc DESTINATION lib/pkgconfig)
 

@@ -42,7 +42,7 @@ elseif(POLYPOOL_PACKAGE STREQUAL rock)
 endif()
 
 string(JSON CPACK_PACKAGE_DESCRIPTION_SUMMARY GET "${package_json}" description)
-set(CPACK_PACKAGE_DESCRIPTION "The C library, its headers, the polypool command and the three runners.")
+set(CPACK_PACKAGE_DESCRIPTION "The C library, its headers, the polypool command and the runners.")
 set(CPACK_PACKAGE_CONTACT "The polypool authors")
 set(CPACK_PACKAGE_FILE_NAME polypool-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_GENERATOR TGZ)

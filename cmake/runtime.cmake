@@ -1,10 +1,10 @@
 # The build makes the same tree that it installs, in runtime/. The library finds the runners and the
 # command from its own path, so this layout is fixed, and the tree can move as a whole:
 #
-#   bin/polypool   include/   lib/libpolypool.so.0   lib/polypool/{node,python,lua}/
+#   bin/polypool   include/   lib/libpolypool.so.0   lib/polypool/{node,python,lua,native}/
 set(RUNTIME ${PROJECT_BINARY_DIR}/runtime)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-# The other component, development, is what a C program needs in order to build.
+# The other component, development, is what pkg-config, CMake and -lpolypool look for.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 
 # Copies the files that follow, given relative to the current directory, and installs them.

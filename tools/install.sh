@@ -74,3 +74,16 @@ need_to_test() {
   need_debian libgtest-dev libcmocka-dev lua-busted lua-luv redis-server:redis-server
   need_python test
 }
+
+# Installing Debian's package would start a server, so only the one program is taken out of it.
+need_promtool() {
+  if [[ -x $venv/bin/promtool ]] || command -v promtool >/dev/null; then return 0; fi
+  say "installing promtool"
+  local folder=$build/promtool
+  mkdir -p "$folder"
+  if ((EUID == 0)); then apt-get -qq update; else sudo apt-get -qq update; fi
+  (cd "$folder" && apt-get -qq download prometheus)
+  dpkg-deb --extract "$folder"/prometheus_*.deb "$folder"
+  mv "$folder/usr/bin/promtool" "$venv/bin"
+  rm -r "$folder"
+}

@@ -28,6 +28,8 @@ suite_lua() {
 # What spans hosts: values, the command, shared pools, the examples and the manual.
 suite_system() {
   need_node examples/markdown
+  need_debian go:golang-go
+  need_promtool
   "$venv/bin/pytest" -q tests/system
 }
 

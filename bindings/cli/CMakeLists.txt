@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(polypool_cli ${sources})
-target_link_libraries(polypool_cli PRIVATE polypool)
+target_link_libraries(polypool_cli PRIVATE polypool ${CMAKE_DL_LIBS})
 set_target_properties(polypool_cli PROPERTIES OUTPUT_NAME polypool)
 place(polypool_cli bin)

@@ -17,8 +17,8 @@ struct Work {
   double grace_seconds = 0;  // as given, or infinity
 };
 
-// `arg` is JSON text, or "-" for stdin.
-int run(const Work& work, const std::string& arg, bool streams);
+// `arg` is JSON text, or "-" for stdin. A stream's items or a broadcast's replies are its `parts`.
+int run(const Work& work, const std::string& arg, bool has_parts);
 
 struct MapSettings {
   std::vector<std::string> files;
@@ -32,7 +32,19 @@ struct MapSettings {
 int map(const Work& work, const MapSettings& settings);
 
 int serve(const std::string& options, bool detach, std::optional<double> linger_seconds);
-int stats(const std::string& name, bool as_json);
+int reload(const std::string& name);
 int stop(const std::string& name);
+
+enum class Form : uint8_t { kWords, kJson, kPrometheus };
+int stats(const std::string& name, Form form);
+int top(const std::string& name, std::optional<double> delay_seconds, std::optional<int64_t> frames);
+
+struct ConfigQuery {
+  bool library = false;
+  bool include = false;
+  bool cflags = false;
+  bool libs = false;
+};
+int config(const ConfigQuery& query);
 
 }  // namespace polypool::cli

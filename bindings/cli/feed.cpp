@@ -34,6 +34,11 @@ void Feed::add_text(std::string_view text) {
   }
 }
 
+const Place* Feed::find(uint64_t position) const {
+  const auto found = open_.find(position);
+  return found == open_.end() ? nullptr : &found->second.place;
+}
+
 Feed::Line Feed::take(uint64_t position) {
   ++unreported_;
   return std::move(open_.extract(position).mapped());

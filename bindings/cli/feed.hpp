@@ -21,6 +21,8 @@ class Feed {
   int64_t room();
   // A refusal comes back as an event: the line's outcome, or the map's end.
   void add(const Place& place, std::string_view text);
+  // Null once it has ended.
+  const Place* find(uint64_t position) const;
   // The line that an outcome is about.
   Line take(uint64_t position);
 

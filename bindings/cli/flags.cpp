@@ -34,6 +34,10 @@ const char* placeholder(const std::string& type) {
   return type == "json" ? "JSON" : "TEXT";
 }
 
+bool is_for_bindings(const std::string& name) {
+  return name == "isolation" || name == "output" || name == "logs" || name == "alias";
+}
+
 // The library has no type for a number of bytes.
 std::string type_of(const json& option) {
   const std::string name = option["name"];
@@ -63,7 +67,7 @@ CLI::Option* add_repeatable(CLI::App& command, const std::string& flag, const st
 
 void add_flags(CLI::App& command, const std::string& scope, json& options) {
   for (const json& option : json::parse(tp_option_table())) {
-    if (option["scope"] != scope || option["name"] == "isolation") continue;
+    if (option["scope"] != scope || is_for_bindings(option["name"])) continue;
     std::string flag = "--" + option["name"].get<std::string>();
     std::ranges::replace(flag, '_', '-');
     const std::string type = type_of(option);

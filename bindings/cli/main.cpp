@@ -37,7 +37,7 @@ int dispatch(int argc, char** argv) {
   Work work;
   const auto add_work = [&](const char* name, const char* help) {
     CLI::App* command = app.add_subcommand(name, help);
-    command->add_option("script", work.script, "A .js, .py or .lua file")->required();
+    command->add_option("script", work.script, "A .js, .py, .lua or .so file")->required();
     command->add_flag("--raw", work.raw, "Print text and bytes as they are, not as JSON");
     add_flags(*command, "task", task);
     add_flags(*command, "server", pool);
@@ -76,7 +76,10 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""));
   map_command->add_flag("--unordered", settings.unordered, "Print results as they finish");
-  map_command->remove_option(map_command->get_option("--stream"));
+  map_command->add_flag_callback("--group", [&] { task["--output"] = true; },
+                                 "Show what each task prints in one piece, when it ends");
+  for (const char* flag : {"--stream", "--broadcast", "--replay"})
+    map_command->remove_option(map_command->get_option(flag));
 
   bool detach = false;
   std::optional<double> linger;
@@ -88,10 +91,30 @@ int dispatch(int argc, char** argv) {
   serve_command->add_option("--options", sizing)->group("");  // from a client that starts a server
   add_flags(*serve_command, "server", pool);
 
-  bool as_json = false;
+  Form form = Form::kWords;
   CLI::App* stats_command = add_shared("stats", "Show a shared pool's workers, queue and clients");
-  stats_command->add_flag("--json", as_json, "Print JSON");
+  stats_command->add_flag_callback("--json", [&] { form = Form::kJson; }, "Print JSON");
+  stats_command
+      ->add_flag_callback("--prometheus", [&] { form = Form::kPrometheus; }, "Print Prometheus's text format")
+      ->excludes("--json");
+
+  std::optional<double> delay;
+  std::optional<int64_t> frames;
+  CLI::App* top_command = add_shared("top", "Watch a shared pool's workers, queue and clients");
+  add_time(*top_command, "-d,--delay", "The time between frames; 1 by default", delay);
+  top_command->add_option("-n,--frames", frames, "Exit after this many")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+
+  CLI::App* reload_command = add_shared("reload", "Replace a shared pool's workers, a few at a time");
   CLI::App* stop_command = add_shared("stop", "Cancel a shared pool's tasks, and end its server");
+
+  ConfigQuery query;
+  CLI::App* config_command = app.add_subcommand("config", "Say where the library and its headers are");
+  config_command->add_flag("--library", query.library, "The path of the library");
+  config_command->add_flag("--include", query.include, "The directory of the headers");
+  config_command->add_flag("--cflags", query.cflags, "Flags for a C compiler");
+  config_command->add_flag("--libs", query.libs, "Flags for a linker");
 
   std::string topic;
   CLI::App* help_command = app.add_subcommand("help", "Show the flags of a command");
@@ -107,6 +130,7 @@ int dispatch(int argc, char** argv) {
     return kUsage;
   }
   if (*help_command) return help(app, topic);
+  if (*config_command) return config(query);
   if (const char* name = std::getenv("POLYPOOL_SHARED"); name && *name)
     pool.emplace("--shared", name);
   work.pool_options = spelled_for_library(pool);
@@ -115,11 +139,13 @@ int dispatch(int argc, char** argv) {
   work.function = task.value("--name", "");
   work.grace_seconds = grace_of(task);
   if (settings.files.empty()) settings.files = {"-"};
-  if (*run_command) return run(work, arg, task.value("--stream", false));
+  if (*run_command) return run(work, arg, task.value("--stream", false) || task.value("--broadcast", false));
   if (*map_command) return map(work, settings);
 
   if (!pool.contains("--shared")) throw Failure(TP_INVALID, "name the pool with --shared NAME");
-  if (*stats_command) return stats(pool["--shared"], as_json);
+  if (*stats_command) return stats(pool["--shared"], form);
+  if (*top_command) return top(pool["--shared"], delay, frames);
+  if (*reload_command) return reload(pool["--shared"]);
   if (*stop_command) return stop(pool["--shared"]);
   if (!sizing.empty()) {
     json given = json::parse(sizing);

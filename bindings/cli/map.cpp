@@ -9,6 +9,7 @@
 
 #include "feed.hpp"
 #include "grace.hpp"
+#include "groups.hpp"
 #include "journal.hpp"
 #include "pace.hpp"
 #include "progress_bar.hpp"
@@ -116,6 +117,8 @@ class Mapper {
       feed_.clear();
       return;
     }
+    if (event.type == TP_EVENT_STDOUT || event.type == TP_EVENT_STDERR) return hold_output(event);
+    if (groups_.holds(event.position)) print_group(event.position);
     Feed::Line line = feed_.take(event.position);
     if (failure && failure->status == TP_CANCELLED && has_dropped_) {
       if (grace_.is_over()) cut_off_.add(line.place);
@@ -128,6 +131,18 @@ class Mapper {
     if (failure && !settings_.keep_going) return stop_for(line.place, std::move(*failure));
     if (journal_ && !failure) journal_->add(line.place.item, event.answer);
     finished_.emplace_back(line.place, std::move(event.answer));
+  }
+
+  void hold_output(const Event& event) {
+    const Place* place = feed_.find(event.position);
+    const std::string label = place ? input_.name_of(*place) : "?";
+    const bool is_full = groups_.add(event.position, label, std::get<std::string>(event.answer));
+    if (is_full || !place) print_group(event.position);
+  }
+
+  void print_group(uint64_t position) {
+    bar_.clear();
+    groups_.print(position);
   }
 
   // The failure that is reported is the first in the order of printing.
@@ -222,6 +237,7 @@ class Mapper {
   Feed feed_;
   Pace pace_;
   Results results_;
+  Groups groups_;
   ProgressBar bar_;
   std::vector<std::pair<Place, Answer>> finished_;  // in this round
   Tally succeeded_;

@@ -8,7 +8,7 @@
 
 namespace polypool::cli {
 
-int run(const Work& work, const std::string& arg, bool streams) {
+int run(const Work& work, const std::string& arg, bool has_parts) {
   Output output(work.raw);
   Session session(work);
   session.submit(arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
@@ -26,14 +26,14 @@ int run(const Work& work, const std::string& arg, bool streams) {
 
     for (const Event& event : session.drain(0)) {
       const auto* failure = std::get_if<Failure>(&event.answer);
-      if (!failure && (event.type == TP_EVENT_ITEM || !streams))
+      if (!failure && (event.type != TP_EVENT_RESULT || !has_parts))
         output.print(output.spelled(event.answer));
       if (event.type == TP_EVENT_RESULT || failure) {
         output.finish();
         return failure ? report(*failure) : 0;
       }
       output.flush();
-      session.acknowledge();
+      if (event.type == TP_EVENT_ITEM) session.acknowledge();
     }
     interrupts::wait({&queue, 1}, grace.patience_ms(-1), known);
   }

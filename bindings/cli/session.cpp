@@ -84,6 +84,11 @@ void Session::read_event(int32_t index, std::vector<Event>& events) {
   std::string_view payload(static_cast<const char*>(data), size);
   uint64_t position = 0;
   int32_t items = 1;
+  if (type == TP_EVENT_STDOUT || type == TP_EVENT_STDERR) {
+    tp_queue_items(queue_.get(), index, &position, nullptr);
+    events.push_back({type, position, std::string(payload)});
+    return;
+  }
   if (type == TP_EVENT_OUTCOME || type == TP_EVENT_RESULTS)
     tp_queue_items(queue_.get(), index, &position, &items);
 

@@ -1,13 +1,11 @@
-// `polypool serve`, `stats` and `stop`.
+// `polypool serve`, `reload` and `stop`.
 #include <fcntl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
-#include <iomanip>
-#include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "commands.hpp"
 #include "failure.hpp"
@@ -15,10 +13,7 @@
 namespace polypool::cli {
 namespace {
 
-using nlohmann::ordered_json;
-
 constexpr double kDetachedLinger = 60;
-constexpr int kNameWidth = 12;
 
 int checked(int result, const char* what) {
   if (result < 0) throw system_failure(what);
@@ -37,20 +32,6 @@ void go_to_background() {
   setsid();
   checked(chdir("/"), "cannot detach");
   for (const int end : ends) close(end);
-}
-
-// "js 2, lua 1" for an object, and "12 13" for an array.
-std::string in_words(const ordered_json& value) {
-  if (value.is_string()) return value;
-  std::ostringstream text;
-  if (value.is_number_float()) text << std::setprecision(3) << value.get<double>();
-  if (value.is_number_integer()) text << value;
-  if (!value.is_structured()) return text.str();
-  for (const auto& [key, item] : value.items()) {
-    if (text.tellp() > 0) text << (value.is_object() ? ", " : " ");
-    text << (value.is_object() ? key + ' ' : "") << in_words(item);
-  }
-  return value.empty() ? "none" : text.str();
 }
 
 }  // namespace
@@ -73,17 +54,8 @@ int serve(const std::string& options, bool detach, std::optional<double> linger_
   return 0;
 }
 
-int stats(const std::string& name, bool as_json) {
-  char* text = nullptr;
-  call(tp_shared_stats, name.c_str(), &text);
-  const std::string json = take_text(text);
-  if (as_json) {
-    std::cout << json << '\n';
-    return 0;
-  }
-  const auto report = ordered_json::parse(json);
-  for (const auto& [key, value] : report.items())
-    std::cout << std::left << std::setw(kNameWidth) << key << ' ' << in_words(value) << '\n';
+int reload(const std::string& name) {
+  call(tp_shared_reload, name.c_str());
   return 0;
 }
 

@@ -16,6 +16,7 @@ def test_npm_tarball(user, dist):
     user.check_host("node", "host.mjs")
     user.add_to_path(user.project / "node_modules/.bin")
     user.check_command(bundles_libuv=True)
+    user.check_paths("node", "-p", "Object.values(require('polypool/paths')).join('\\n')")
 
     manifest = json.loads((user.project / "node_modules/polypool/package.json").read_text())
     assert "scripts" not in manifest
@@ -35,6 +36,7 @@ def test_wheel(user, dist):
     user.activate_venv()
     user.run("pip", "install", dist(f"polypool-{VERSION}-cp311-abi3-manylinux_2_*.whl"))
     user.check_host("python3", "host.py")
+    user.check_paths("python3", "-c", "from polypool.paths import *; print(library); print(include)")
     user.check_command(bundles_libuv=True)
 
 

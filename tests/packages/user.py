@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -96,11 +97,28 @@ class User:
     def check_host(self, *command):
         assert self.run(*command).split() == ["42"] * len(LANGUAGES)
 
+    def check_paths(self, *command):
+        told = [self.run("polypool", "config", flag).strip() for flag in ("--library", "--include")]
+        assert self.run(*command).splitlines() == told
+
+    def check_c_against_the_package(self):
+        def compile_with(flags, *arguments):
+            words = shlex.split(self.run("polypool", "config", *flags))
+            # The user's own PATH may have no compiler.
+            subprocess.run(["cc", *arguments, *words], cwd=self.project, env=clean_environment(), check=True)
+
+        compile_with(["--cflags"], "-shared", "-fPIC", "double.c", "-o", "double.so")
+        assert self.run("polypool", "run", "double.so", "21") == "42\n"
+        compile_with(["--cflags", "--libs"], "host.c", "-o", "host")
+        self.check_host("./host")
+
     def check_command(self, *, bundles_libuv):
         assert VERSION in self.run("polypool", "--version")
         for language in LANGUAGES:
             assert self.run("polypool", "run", f"double.{language}", "21") == "42\n"
         assert self.run("polypool", "run", "--language", "luajit", "double.lua", "21") == "42\n"
+
+        self.check_c_against_the_package()
 
         loaded = json.loads(self.run("polypool", "run", "double.py", "--name", "libraries"))
         own = sorted(Path(path).name for path in loaded if Path(path).is_relative_to(self.home))
