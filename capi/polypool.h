@@ -169,6 +169,10 @@ void tp_destroy(tp_pool* pool);
 tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options,
                     tp_task** task, tp_error** error);
 
+/* The same, with an argument of bytes, which is copied. */
+tp_status tp_submit_bytes(tp_pool* pool, const char* script, const void* data, uint64_t size,
+                          const char* options, tp_task** task, tp_error** error);
+
 /* The task's status. TP_PENDING leaves the task alone. */
 tp_status tp_wait(tp_task* task, int64_t timeout_ms);
 
@@ -176,6 +180,10 @@ tp_status tp_wait(tp_task* task, int64_t timeout_ms);
  * status if that is not TP_OK, and TP_BAD_VALUE for a result that JSON cannot hold. With the option
  * `broadcast` it is an array, of one result for each worker. */
 tp_status tp_task_json(tp_task* task, const char** json, tp_error** error);
+
+/* The same for a result that is bytes, or text, to which no zero byte is added. Any other result
+ * gives TP_BAD_VALUE. */
+tp_status tp_task_bytes(tp_task* task, const void** data, uint64_t* size, tp_error** error);
 
 /* Why the task failed, or NULL. Lives as long as the task. */
 const tp_error* tp_task_error(tp_task* task);

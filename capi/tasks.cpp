@@ -1,6 +1,8 @@
 // The simple path: a task is an inbox of its own, whose last event is its outcome.
 #include "handles.hpp"
 #include "value/json.hpp"
+#include "value/msgpack.hpp"
+#include "value/size.hpp"
 
 using namespace polypool;
 using namespace polypool::capi;
@@ -31,8 +33,12 @@ struct tp_task {
   std::optional<ErrorRecord> error{};
 };
 
-tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options,
-                    tp_task** task, tp_error** error) {
+namespace {
+
+// `compose` turns the pool and the script's brief into a Submission.
+template <typename Compose>
+tp_status submit(tp_pool* pool, const char* script, const char* options, tp_task** task,
+                 tp_error** error, const Compose& compose) {
   return guarded(error, [&] {
     tp_task*& out = output(task, "task");
     std::unique_ptr<tp_task, decltype(&tp_task_free)> made(new tp_task{pool_of(pool)},
@@ -46,8 +52,7 @@ tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const ch
       if (asked.output || asked.logs)
         throw Error(TP_INVALID, "the options \"output\" and \"logs\" need a tp_queue");
       made->is_broadcast = asked.broadcast;
-      Submission submission =
-          made->pool->compose(brief, nullptr, TP_FORMAT_JSON, arg ? arg : "null");
+      Submission submission = compose(*made->pool, brief);
       if (made->pool->submit(made->inbox, 0, std::move(submission), Manner::Submit) == TP_PENDING) {
         made->pool->wait_for_room(made->inbox, kNever);
       }
@@ -59,6 +64,45 @@ tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const ch
   });
 }
 
+// `read` gets the outcome, if that is a result.
+template <typename Read>
+tp_status read_result(tp_task* task, tp_error** error, const Read& read) {
+  const Outcome* outcome = require(task, "task").outcome(0ns);
+  if (!outcome) throw Error(TP_PENDING, "the task has not finished");
+  if (outcome->status != TP_OK) return report(*outcome, error);
+  read(*outcome);
+  return TP_OK;
+}
+
+std::string_view bytes_in(const Outcome& result) {
+  const msgpack::object_handle value = unpack_value(result.data.bytes());
+  if (value->type != msgpack::type::BIN && value->type != msgpack::type::STR)
+    throw Error(TP_BAD_VALUE, "the result is neither bytes nor text; read it with tp_task_json");
+  return value->as<std::string_view>();
+}
+
+}  // namespace
+
+tp_status tp_submit(tp_pool* pool, const char* script, const char* arg, const char* options,
+                    tp_task** task, tp_error** error) {
+  return submit(pool, script, options, task, error, [&](Pool& target, const auto& brief) {
+    return target.compose(brief, nullptr, TP_FORMAT_JSON, arg ? arg : "null");
+  });
+}
+
+tp_status tp_submit_bytes(tp_pool* pool, const char* script, const void* data, uint64_t size,
+                          const char* options, tp_task** task, tp_error** error) {
+  return submit(pool, script, options, task, error, [&](Pool& target, const auto& brief) {
+    const int64_t limit = target.sizing().max_value_size;
+    require_size("arg", size, limit);
+    StringStream head;
+    msgpack::packer(head).pack_bin(size);
+    Request request{Draft(target.heap(), limit)};
+    request.draft.append(head.bytes);
+    return target.compose(brief, &request, TP_FORMAT_MSGPACK, bytes(data, size));
+  });
+}
+
 tp_status tp_wait(tp_task* task, int64_t timeout_ms) {
   return guarded(nullptr, [&] {
     const Outcome* outcome = require(task, "task").outcome(from_timeout_ms(timeout_ms));
@@ -67,15 +111,21 @@ tp_status tp_wait(tp_task* task, int64_t timeout_ms) {
 }
 
 tp_status tp_task_json(tp_task* task, const char** json, tp_error** error) {
-  return guarded(error, [&]() -> tp_status {
+  return guarded(error, [&] {
     const char*& out = output(json, "json");
-    const Outcome* outcome = require(task, "task").outcome(0ns);
-    if (!outcome) throw Error(TP_PENDING, "the task has not finished");
-    if (outcome->status != TP_OK) return report(*outcome, error);
-    const std::lock_guard lock(task->mutex);
-    if (!task->json) task->json = task->result_json();
-    out = task->json->c_str();
-    return TP_OK;
+    return read_result(task, error, [&](const Outcome&) {
+      const std::lock_guard lock(task->mutex);
+      if (!task->json) task->json = task->result_json();
+      out = task->json->c_str();
+    });
+  });
+}
+
+tp_status tp_task_bytes(tp_task* task, const void** data, uint64_t* size, tp_error** error) {
+  return guarded(error, [&] {
+    store_bytes(data, size, {});
+    return read_result(task, error,
+                       [&](const Outcome& result) { store_bytes(data, size, bytes_in(result)); });
   });
 }
 

@@ -37,7 +37,8 @@ int stop(const std::string& name);
 
 enum class Form : uint8_t { kWords, kJson, kPrometheus };
 int stats(const std::string& name, Form form);
-int top(const std::string& name, std::optional<double> delay_seconds, std::optional<int64_t> frames);
+int top(const std::string& name, std::optional<double> delay_seconds,
+        std::optional<int64_t> frames);
 
 struct ConfigQuery {
   bool library = false;

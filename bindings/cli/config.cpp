@@ -13,7 +13,8 @@ namespace {
 std::string as_word(const std::string& path) {
   std::string word;
   for (const char letter : path) {
-    if (std::string_view(" \t\\'\"$`&;()<>|*?#").find(letter) != std::string_view::npos) word += '\\';
+    if (std::string_view(" \t\\'\"$`&;()<>|*?#").find(letter) != std::string_view::npos)
+      word += '\\';
     word += letter;
   }
   return word;

@@ -76,8 +76,9 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""));
   map_command->add_flag("--unordered", settings.unordered, "Print results as they finish");
-  map_command->add_flag_callback("--group", [&] { task["--output"] = true; },
-                                 "Show what each task prints in one piece, when it ends");
+  map_command->add_flag_callback(
+      "--group", [&] { task["--output"] = true; },
+      "Show what each task prints in one piece, when it ends");
   for (const char* flag : {"--stream", "--broadcast", "--replay"})
     map_command->remove_option(map_command->get_option(flag));
 
@@ -95,7 +96,8 @@ int dispatch(int argc, char** argv) {
   CLI::App* stats_command = add_shared("stats", "Show a shared pool's workers, queue and clients");
   stats_command->add_flag_callback("--json", [&] { form = Form::kJson; }, "Print JSON");
   stats_command
-      ->add_flag_callback("--prometheus", [&] { form = Form::kPrometheus; }, "Print Prometheus's text format")
+      ->add_flag_callback(
+          "--prometheus", [&] { form = Form::kPrometheus; }, "Print Prometheus's text format")
       ->excludes("--json");
 
   std::optional<double> delay;
@@ -106,11 +108,13 @@ int dispatch(int argc, char** argv) {
       ->type_name("N")
       ->check(CLI::Range(1, INT32_MAX).description(""));
 
-  CLI::App* reload_command = add_shared("reload", "Replace a shared pool's workers, a few at a time");
+  CLI::App* reload_command =
+      add_shared("reload", "Replace a shared pool's workers, a few at a time");
   CLI::App* stop_command = add_shared("stop", "Cancel a shared pool's tasks, and end its server");
 
   ConfigQuery query;
-  CLI::App* config_command = app.add_subcommand("config", "Say where the library and its headers are");
+  CLI::App* config_command =
+      app.add_subcommand("config", "Say where the library and its headers are");
   config_command->add_flag("--library", query.library, "The path of the library");
   config_command->add_flag("--include", query.include, "The directory of the headers");
   config_command->add_flag("--cflags", query.cflags, "Flags for a C compiler");
@@ -139,7 +143,8 @@ int dispatch(int argc, char** argv) {
   work.function = task.value("--name", "");
   work.grace_seconds = grace_of(task);
   if (settings.files.empty()) settings.files = {"-"};
-  if (*run_command) return run(work, arg, task.value("--stream", false) || task.value("--broadcast", false));
+  if (*run_command)
+    return run(work, arg, task.value("--stream", false) || task.value("--broadcast", false));
   if (*map_command) return map(work, settings);
 
   if (!pool.contains("--shared")) throw Failure(TP_INVALID, "name the pool with --shared NAME");

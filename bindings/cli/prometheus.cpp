@@ -65,7 +65,8 @@ void add_workers(Exposition& out, const Report& report) {
   std::map<std::string, int> states = {{"starting", 0}, {"idle", 0}, {"busy", 0}, {"leaving", 0}};
   for (const Report& worker : report.at("worker_states")) ++states[worker.at("state")];
   out.metric("workers_by_state", "Live workers.").sample_each(states, "state");
-  out.metric("worker_starts_total", "Workers that were started.").sample(report.at("workers_started"));
+  out.metric("worker_starts_total", "Workers that were started.")
+      .sample(report.at("workers_started"));
   out.metric("worker_exits_total", "Workers that have exited.")
       .sample_each(report.at("worker_exits"), "reason");
 }
@@ -76,7 +77,8 @@ void add_scripts(Exposition& out, const Report& scripts) {
     for (const Report& script : scripts)
       out.sample(read(script), {{"script", script.at("script")}, {"function", script.at("name")}});
   };
-  add("completed_total", "Tasks that succeeded.", [](const Report& of) { return of.at("completed"); });
+  add("completed_total", "Tasks that succeeded.",
+      [](const Report& of) { return of.at("completed"); });
   add("failed_total", "Tasks that failed.", [](const Report& of) { return of.at("failed"); });
   for (const std::string phase : {"wait", "run"}) {
     add(phase + "_seconds_total", "The sum of the tasks' " + phase + " times.",
@@ -95,7 +97,8 @@ std::string for_prometheus(const Report& report, const std::string& pool) {
   out.metric("tasks_total", "Tasks that have ended.").sample_each(by_status(report), "status");
   out.metric("slots", "Slots that are open.").sample(report.at("slots"));
   out.metric("clients", "Connected clients.").sample(report.at("clients").size());
-  out.metric("shared_bytes", "Memory in shared values.").sample(report.value("shared_bytes", Report(0)));
+  out.metric("shared_bytes", "Memory in shared values.")
+      .sample(report.value("shared_bytes", Report(0)));
   add_workers(out, report);
   add_scripts(out, report.value("scripts", Report::array()));
   return out.text();

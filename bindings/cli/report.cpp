@@ -84,8 +84,8 @@ std::string in_words(const Report& value) {
 std::string workers_table(const Report& report) {
   std::vector<Row> rows;
   for (const Report& worker : report.value("worker_states", Report::array())) {
-    rows.push_back({in_words(worker.at("worker")), in_words(worker.at("pid")), worker.at("language"),
-                    worker.at("state"), time_in_words(worker.at("for_ms")),
+    rows.push_back({in_words(worker.at("worker")), in_words(worker.at("pid")),
+                    worker.at("language"), worker.at("state"), time_in_words(worker.at("for_ms")),
                     in_words(worker.at("finished")), task_in_words(worker)});
   }
   return table({"WORKER", "PID", "LANGUAGE", "STATE", "FOR", "FINISHED", "TASK"}, rows);

@@ -12,7 +12,7 @@ namespace polypool::cli {
 struct Event {
   int32_t type;       // each item of a map has a TP_EVENT_OUTCOME of its own,
   uint64_t position;  // and this says which item it is
-  Answer answer;  // or a line that the item printed
+  Answer answer;      // or a line that the item printed
 };
 
 class Session {

@@ -32,9 +32,9 @@ std::string rate_since(const Report& earlier, const Report& report) {
 std::string frame_of(const std::string& name, const Report& report, const Report& earlier) {
   std::ostringstream text;
   text << "pool " << name << "  server " << report.at("server") << "  slots " << report.at("slots")
-       << "\nqueued " << report.at("queued") << "  running " << report.at("running") << "  completed "
-       << report.at("completed") << rate_since(earlier, report) << "  failed " << failures_in(report)
-       << '\n'
+       << "\nqueued " << report.at("queued") << "  running " << report.at("running")
+       << "  completed " << report.at("completed") << rate_since(earlier, report) << "  failed "
+       << failures_in(report) << '\n'
        << workers_table(report) << clients_table(report) << scripts_table(report);
   return text.str();
 }
@@ -53,15 +53,18 @@ std::string for_terminal(const std::string& frame) {
 
 }  // namespace
 
-int top(const std::string& name, std::optional<double> delay_seconds, std::optional<int64_t> frames) {
-  const std::chrono::duration<double> delay(std::clamp(delay_seconds.value_or(1), kLeastDelay, 1e9));
+int top(const std::string& name, std::optional<double> delay_seconds,
+        std::optional<int64_t> frames) {
+  const std::chrono::duration<double> delay(
+      std::clamp(delay_seconds.value_or(1), kLeastDelay, 1e9));
   const bool is_terminal = isatty(STDOUT_FILENO);
   Report earlier;
   for (int64_t shown = 0; shown != frames; ++shown) {
     if (shown > 0) std::this_thread::sleep_for(delay);
     Report report = fetch_report(name);
     const std::string frame = frame_of(name, report, earlier);
-    std::cout << (is_terminal ? for_terminal(frame) : (shown > 0 ? "\n" : "") + frame) << std::flush;
+    std::cout << (is_terminal ? for_terminal(frame) : (shown > 0 ? "\n" : "") + frame)
+              << std::flush;
     earlier = std::move(report);
   }
   return 0;

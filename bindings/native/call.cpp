@@ -91,7 +91,8 @@ const char* Call::read_context() {
   uint64_t size = 0;
   tp_job_context(job_.worker, job_.number, &data, &size);
   context_ = "{}";
-  if (size > 0) attempt([&] { context_ = json_of({static_cast<const char*>(data), size}, "context"); });
+  if (size > 0)
+    attempt([&] { context_ = json_of({static_cast<const char*>(data), size}, "context"); });
   return context_.c_str();
 }
 

@@ -15,7 +15,8 @@ struct Job {
   int32_t number;
 };
 
-// The outcome waits until the function has returned: up to then it is timed, and reads its argument.
+// The outcome waits until the function has returned: up to then it is timed, and reads its
+// argument.
 class Call : tp_call {
  public:
   Call(const Job& job, const Argument& argument);

@@ -36,7 +36,9 @@ def test_wheel(user, dist):
     user.activate_venv()
     user.run("pip", "install", dist(f"polypool-{VERSION}-cp311-abi3-manylinux_2_*.whl"))
     user.check_host("python3", "host.py")
-    user.check_paths("python3", "-c", "from polypool.paths import *; print(library); print(include)")
+    user.check_paths(
+        "python3", "-c", "from polypool.paths import *; print(library); print(include)"
+    )
     user.check_command(bundles_libuv=True)
 
 

@@ -105,7 +105,9 @@ class User:
         def compile_with(flags, *arguments):
             words = shlex.split(self.run("polypool", "config", *flags))
             # The user's own PATH may have no compiler.
-            subprocess.run(["cc", *arguments, *words], cwd=self.project, env=clean_environment(), check=True)
+            subprocess.run(
+                ["cc", *arguments, *words], cwd=self.project, env=clean_environment(), check=True
+            )
 
         compile_with(["--cflags"], "-shared", "-fPIC", "double.c", "-o", "double.so")
         assert self.run("polypool", "run", "double.so", "21") == "42\n"

@@ -91,7 +91,9 @@ def test_prometheus(shared, tmp_path):
     assert samples['tasks_total{status="TP_OK"}'] == "2"
     assert samples['tasks_total{status="TP_TIMEOUT"}'] == "0"
     assert samples['worker_exits_total{reason="crash"}'] == "1"
-    assert samples["script_completed_total" + picky] == samples["script_failed_total" + picky] == "1"
+    assert (
+        samples["script_completed_total" + picky] == samples["script_failed_total" + picky] == "1"
+    )
     assert 0 < float(samples["script_run_seconds_total" + picky]) < 60
     assert re.search(r"^tasks.lua:picky +1 +1 ", cli("stats"), re.M)
 
