@@ -20,7 +20,7 @@ function(swig_module target)
   set(shared ${PROJECT_SOURCE_DIR}/bindings/swig)
   set(capi ${PROJECT_SOURCE_DIR}/capi)
   add_custom_command(OUTPUT ${wrapper}
-    DEPENDS native.i ${shared}/polypool.i ${capi}/polypool.h ${capi}/polypool_worker.h
+    DEPENDS native.i native.hpp ${shared}/polypool.i ${capi}/polypool.h ${capi}/polypool_worker.h
     COMMAND ${SWIG_EXECUTABLE} -c++ ${ARGN} -I${shared} -I${capi} -o ${wrapper} ${CMAKE_CURRENT_SOURCE_DIR}/native.i)
   set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
   add_library(${target} MODULE ${wrapper} values.cpp)

@@ -58,6 +58,11 @@ Pushed add_items(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int
 // An event's tag, type, value and size; and its error, if it has no value.
 Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error);
 
+// Does what Queue:dispatch would for the events from `index` on, while they are small results of
+// tasks that have no options and no waiters. Gives the first other index, and the new `free_tag`.
+Pushed finish_plain_tasks(lua_State* L, tp_queue* queue, int32_t index, int32_t count, Slot tasks,
+                          int64_t free_tag);
+
 // The values of a TP_EVENT_RESULTS; and, if any cannot cross, a message at the index of each.
 Pushed read_results(lua_State* L, tp_queue* queue, int32_t index);
 

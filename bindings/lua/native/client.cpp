@@ -72,6 +72,42 @@ Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error
   return 4;
 }
 
+Pushed finish_plain_tasks(lua_State* L, tp_queue* queue, int32_t index, int32_t count, Slot tasks,
+                          int64_t free_tag) {
+  constexpr uint64_t kSmallResult = 4096;
+  const int top = lua_gettop(L);
+  const int task = top + 1;
+  for (; index < count; ++index) {
+    uint64_t tag = 0;
+    int32_t type = 0;
+    tp_status status = TP_OK;
+    const void* data = nullptr;
+    uint64_t size = 0;
+    tp_queue_event(queue, index, &tag, &type, &status, nullptr, &data, &size);
+    const bool is_small = size > 0 && size <= kSmallResult;
+    if (type != TP_EVENT_RESULT || status != TP_OK || !is_small || tag > INT32_MAX) break;
+    lua_rawgeti(L, tasks, static_cast<int>(tag));
+    if (!lua_istable(L, task)) break;
+    if (has_field(L, task, "options") || has_field(L, task, "waiters")) break;
+    try {
+      unpack(L, {static_cast<const char*>(data), size});
+    } catch (...) {
+      break;  // read_event will say why
+    }
+    lua_setfield(L, task, "value");
+    lua_pushboolean(L, true);
+    lua_setfield(L, task, "done");
+    lua_pushinteger(L, free_tag);
+    lua_rawseti(L, tasks, static_cast<int>(tag));
+    free_tag = static_cast<int64_t>(tag);
+    lua_settop(L, top);
+  }
+  lua_settop(L, top);
+  lua_pushinteger(L, index);
+  lua_pushinteger(L, free_tag);
+  return 2;
+}
+
 Pushed read_results(lua_State* L, tp_queue* queue, int32_t index) {
   constexpr size_t kHeader = sizeof(uint32_t) + sizeof(uint8_t);  // a size and a format
   const void* data = nullptr;

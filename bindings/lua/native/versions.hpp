@@ -39,6 +39,13 @@ inline int raw_get(lua_State* L, int table) {
   return lua_type(L, -1);
 }
 
+inline bool has_field(lua_State* L, int table, const char* name) {
+  lua_pushstring(L, name);
+  const bool has = raw_get(L, table) != LUA_TNIL;
+  lua_pop(L, 1);
+  return has;
+}
+
 // Pushes what the registry holds under an address.
 inline int push_registered(lua_State* L, const void* key) {
 #if LUA_VERSION_NUM >= 503

@@ -5,7 +5,7 @@ local errors = require "polypool.values.errors"
 local options = require "polypool.client.options"
 local Task = require "polypool.client.task"
 
-local post, read_event, finish = c.post, c.read_event, Task.finish
+local post, drain, read_event, finish_plain_tasks = c.post, c.tp_queue_drain, c.read_event, c.finish_plain_tasks
 local OK, RESULT, CALLER_RUNS = c.TP_OK, c.TP_EVENT_RESULT, c.TP_EVENT_CALLER_RUNS
 local setmetatable = setmetatable
 
@@ -189,12 +189,14 @@ end
 function Queue:dispatch(timeout_ms)
   if self.next >= self.count then
     self.is_woken = false
-    self.count = c.tp_queue_drain(self.handle, timeout_ms)
+    self.count = drain(self.handle, timeout_ms)
     self.next = 0
   end
   local events, tasks, bytes = self.count - self.next, self.tasks, 0
   while self.next < self.count do
-    local index = self.next
+    local index, free_tag = finish_plain_tasks(self.handle, self.next, self.count, tasks, self.free_tag)
+    self.next, self.free_tag = index, free_tag
+    if index == self.count then break end
     self.next = index + 1
     local tag, event, value, size, failure = read_event(self.handle, index)
     bytes = bytes + size
@@ -203,7 +205,7 @@ function Queue:dispatch(timeout_ms)
     if task and event == RESULT then
       tasks[tag] = self.free_tag
       self.free_tag = tag
-      if not task.done then finish(task, value, err) end
+      if not task.done then task:finish(value, err) end
     elseif event == CALLER_RUNS then
       self:run_here(tag)
     elseif task then

@@ -20,7 +20,11 @@ end
 ---@param timeout_ms number?
 ---@return any, polypool.Error?
 function Task:wait(timeout_ms)
-  if not (self.done or self.queue:wait_until(is_done, timeout_ms, self)) then
+  local queue = self.queue
+  while not (self.done or timeout_ms) do
+    queue:step(queue.SLICE_MS)
+  end
+  if not (self.done or queue:wait_until(is_done, timeout_ms, self)) then
     return nil, errors.new(c.TP_PENDING, "the task has not finished")
   end
   if self.owes_callback then call_back(self) end
