@@ -55,7 +55,8 @@ tp_status add_item(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, i
 Pushed add_items(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int64_t limit,
                  Slot sequence, int64_t read, int64_t most);
 
-// An event's tag, type, value and size; and its error, if it has no value.
+// An event's tag, type, value and size; and its error, if it has no value. That of TP_EVENT_TASKS
+// is a list, with a table for each task.
 Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error);
 
 // Does what Queue:dispatch would for the events from `index` on, while they are small results of
@@ -93,6 +94,9 @@ tp_status answer(lua_State* L, tp_worker* worker, tp_draft* draft, const Step* s
 
 // The path with its symbolic links followed, or as it is if that fails.
 Pushed real_path(lua_State* L, const char* path);
+
+// tp_note_source, for a path that may be relative.
+void note_source(const char* path);
 
 // C's streams drop what a full pipe refuses, if the host has made that pipe non-blocking. This
 // gives io.stdout or io.stderr a stream that waits.

@@ -19,6 +19,8 @@ if failure then error(tostring((errors.take(failure)))) end
 c.print_blocking(io.stdout, 1)
 c.print_blocking(io.stderr, 2)
 
-local scripts = Scripts.new(Worker.data(handle))
+local config = Worker.config(handle)
+if config.tracks_sources then require("polypool.runner.sources").track() end
+local scripts = Scripts.new(config.worker_data)
 Worker.serve(handle, scripts)
 scripts:tear_down()

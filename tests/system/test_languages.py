@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from hosts import FOLDER
 from support import SCRIPTS, fails
 
 KIND = "return function() return jit and 'LuaJIT' or _VERSION end"
@@ -52,3 +53,13 @@ def test_an_embedded_luajit_gets_no_other_lua(tmp_path):
     command = [shutil.which("luajit"), "-e", source]
     said = subprocess.check_output(command, cwd=tmp_path, env=with_only(tmp_path, "lua5.4", "lua"))
     assert 'cannot find the lua interpreter "luajit"' in said.decode()
+
+
+@pytest.mark.parametrize("host", ["luajit", "lua5.1"])
+@pytest.mark.parametrize("language", ["lua", "js"])
+def test_values_cross_in_a_lua_without_integers(host, language):
+    def outcomes(program):
+        command = [program, FOLDER / "values.lua", SCRIPTS / f"values.{language}"]
+        return dict(map(str.split, subprocess.check_output(command, text=True).splitlines()))
+
+    assert outcomes(host) | {"large_integers": "ok"} == outcomes("lua5.4")

@@ -4,6 +4,56 @@
 #include "values.hpp"
 
 namespace polypool::lua {
+namespace {
+
+struct TaskRecord {
+  uint64_t id;
+  double started_ms, wait_ms, load_ms, run_ms;
+  int32_t status, worker, pid, tries;
+};
+static_assert(sizeof(TaskRecord) == TP_TASK_RECORD_SIZE);
+
+// Each of these sets a field of the table at the top of the stack.
+void set_integer(lua_State* L, const char* name, int64_t value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, name);
+}
+
+void set_number(lua_State* L, const char* name, double value) {
+  lua_pushnumber(L, value);
+  lua_setfield(L, -2, name);
+}
+
+void set_text(lua_State* L, const char* name, const char* text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, name);
+}
+
+void push_ended_tasks(lua_State* L, std::string_view payload) {
+  const char* script = payload.data();
+  const char* name = script + std::strlen(script) + 1;
+  const size_t names_size = name + std::strlen(name) + 1 - script;
+  payload.remove_prefix((names_size + 7) / 8 * 8);
+  const int count = static_cast<int>(payload.size() / sizeof(TaskRecord));
+  lua_createtable(L, count, 0);
+  for (int index = 0; index < count; ++index) {
+    TaskRecord record{};
+    std::memcpy(&record, payload.data() + index * sizeof record, sizeof record);
+    lua_createtable(L, 0, 9);
+    set_text(L, "script", script);
+    if (*name != '\0') set_text(L, "name", name);
+    set_text(L, "status", tp_status_name(record.status));
+    set_number(L, "wait_ms", record.wait_ms);
+    set_number(L, "run_ms", record.run_ms);
+    set_integer(L, "id", static_cast<int64_t>(record.id));
+    set_integer(L, "worker", record.worker);
+    set_integer(L, "pid", record.pid);
+    set_integer(L, "tries", record.tries);
+    lua_rawseti(L, -2, index + 1);
+  }
+}
+
+}  // namespace
 
 tp_status post(lua_State* L, tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
                int32_t format, int64_t limit, Slot value, tp_error** error) {
@@ -61,6 +111,10 @@ Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error
   const int value = lua_gettop(L) + 1;
   if (status != TP_OK && type != TP_EVENT_CALLER_RUNS) {
     *error = tp_error_read(status, data, size);
+  } else if (type == TP_EVENT_STDOUT || type == TP_EVENT_STDERR) {
+    lua_pushlstring(L, size > 0 ? static_cast<const char*>(data) : "", size);
+  } else if (type == TP_EVENT_TASKS) {
+    push_ended_tasks(L, {static_cast<const char*>(data), size});
   } else if (size > 0 && type != TP_EVENT_RESULTS) {
     guarded(L, "result", error, [&] {
       unpack(L, {static_cast<const char*>(data), size});

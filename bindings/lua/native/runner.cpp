@@ -65,6 +65,12 @@ Pushed real_path(lua_State* L, const char* path) {
   return 1;
 }
 
+void note_source(const char* path) {
+  std::error_code failure;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, failure);
+  if (!failure) tp_note_source(absolute.c_str());
+}
+
 Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, Slot functions,
                  Slot shares, Slot handler) {
   const Referents referents{.worker = worker, .shares = shares};

@@ -2,8 +2,8 @@
 local c = require "polypool.native"
 local current = require "polypool.runner.current"
 local errors = require "polypool.values.errors"
-local options_json = require("polypool.client.options").json
 local Pool = require "polypool.client.pool"
+local split_options = require("polypool.client.options").of_pool
 local values = require "polypool.values.marks"
 local versions = require "polypool.versions"
 
@@ -31,24 +31,25 @@ end
 
 c.tp_register_host("lua", own_interpreter() or versions.command())
 
-local global_pool
+local global_pool, global_hooks
 
 ---@param options table?
 ---@return polypool.Pool?, polypool.Error?
 function polypool.new(options)
-  local json, err = options_json(options)
+  local json, err, hooks = split_options(options)
   if not json then return nil, err end
-  return Pool.adopt(c.tp_create(json))
+  return Pool.adopt(hooks, c.tp_create(json))
 end
 
 --- Sets the global pool's options, before its first use.
 ---@param options table
 ---@return true?, polypool.Error?
 function polypool.configure(options)
-  local json, err = options_json(options)
+  local json, err, hooks = split_options(options)
   if not json then return nil, err end
   local _, failure = c.tp_global_configure(json)
   if failure then return nil, (errors.take(failure)) end
+  global_hooks = hooks
   return true
 end
 
@@ -56,7 +57,7 @@ end
 ---@return polypool.Pool?, polypool.Error?
 function polypool.global_pool()
   local err
-  if not global_pool then global_pool, err = Pool.adopt(c.tp_global()) end
+  if not global_pool then global_pool, err = Pool.adopt(global_hooks, c.tp_global()) end
   return global_pool, err
 end
 

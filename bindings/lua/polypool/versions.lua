@@ -4,7 +4,6 @@ local versions = {
   --- Whether leaving a `for` loop closes it.
   closes_loops = _VERSION >= "Lua 5.4",
   searchers = package.searchers or package.loaders,
-  unpack = table.unpack or unpack,
 }
 
 --- The integer that a number equals, or nil.
@@ -20,6 +19,21 @@ end
 function versions.is_integer(value)
   if math.type then return math.type(value) == "integer" end
   return versions.to_integer(value) ~= nil
+end
+
+--- The first file that a list of templates, such as package.path, gives for a module.
+---@type fun(name: string, templates: string): string?
+versions.search_path = package.searchpath or function(name, templates)
+  local stem = name:gsub("%.", "/")
+  for template in templates:gmatch "[^;]+" do
+    local path = template:gsub("%?", { ["?"] = stem })
+    local file = io.open(path)
+    if file then
+      file:close()
+      return path
+    end
+  end
+  return nil
 end
 
 --- An object that calls `finalize` when it is collected. In Lua 5.1, a table cannot.

@@ -2,8 +2,10 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 local Loop = require "polypool.client.loop"
+local messages = require "polypool.client.messages"
+local task_options = require "polypool.client.options"
 
-local OWN_OPTIONS = { on_progress = true, on_done = true, await = true, ordered = true, settle = true, window = true }
+local OWN_OPTIONS = task_options.merged(task_options.OWN, { ordered = true, settle = true, window = true })
 -- A slow input is read for this long at a time, so that it holds back no result.
 local READING_MS = 1
 
@@ -118,10 +120,11 @@ end
 
 --- For the queue: one of the map's events.
 function Map:receive(event, value, err, index)
-  local on_progress, on_done = self.options.on_progress, self.options.on_done
+  local on_done = self.options.on_done
   if event == c.TP_EVENT_RESULT then return self:release(err) end
-  if event == c.TP_EVENT_PROGRESS then
-    if on_progress and not err then on_progress(value) end
+  if messages.includes(event) then
+    local position = c.tp_queue_items(self.queue.handle, index)
+    if not err then messages.deliver(self.options, event, value, position + 1) end
     return
   end
   -- Even a list of no results may mean that there is room for more input.
@@ -165,8 +168,10 @@ local function new(queue, path, input, options)
   if type(input) ~= "function" and type(input) ~= "table" and type(input) ~= "userdata" then
     error("map takes a sequence or a function, not " .. type(input), 3)
   end
-  local map = { queue = queue, input = input, options = options, window = window_of(options), read = 0, arrived = {} }
-  map.err = setmetatable(map, Map):open(path)
+  local all, err = queue:complete(options)
+  local map = { queue = queue, input = input, options = all or {}, window = window_of(options), read = 0, arrived = {} }
+  setmetatable(map, Map)
+  map.err = err or map:open(path)
   return map
 end
 
@@ -209,8 +214,9 @@ return function(queue, path, input, options)
     item = item + 1
     local index, value, err = position + item, values[item], failures and failures[item]
     values[item] = nil
-    if err and not map.options.settle then guard.stop() end
-    return index, value, err
+    if not err then return index, value, nil end
+    if not map.options.settle then guard.stop() end
+    return index, value, errors.with_callers_stack(err)
   end
   return Loop.of(next_result, guard.stop)
 end

@@ -4,7 +4,10 @@ local errors = require "polypool.values.errors"
 local null = require("polypool.values.marks").null
 local versions = require "polypool.versions"
 
-local options = {}
+local options = {
+  --- The task options that this binding deals with itself.
+  OWN = { on_progress = true, on_output = true, on_done = true, await = true, context = true },
+}
 
 local NOT_GIVEN = 0 / 0
 local LARGEST_OPTIONS = 2 ^ 52
@@ -34,6 +37,31 @@ local TERMS = {
   grace_ms = as_duration,
 }
 
+local function to_json(value, name)
+  local bytes, why = c.encode(value, false, LARGEST_OPTIONS)
+  if not bytes then return nil, errors.new(c.TP_INVALID, name .. why) end
+  local _, json, failure = c.tp_value_json(bytes, name)
+  if failure then return nil, errors.new(c.TP_INVALID, errors.take(failure).message) end
+  return json
+end
+
+local function must_be(name, what) return errors.new(c.TP_INVALID, ('"%s" must be %s'):format(name, what)) end
+
+--- A copy of the options, with those of `more` over them.
+---@param given table?
+---@param more table?
+---@return table
+function options.merged(given, more)
+  local all = {}
+  for key, value in pairs(given or {}) do
+    all[key] = value
+  end
+  for key, value in pairs(more or {}) do
+    all[key] = value
+  end
+  return all
+end
+
 ---@param given table?
 ---@return string?, polypool.Error?
 function options.json(given)
@@ -44,11 +72,42 @@ function options.json(given)
     plain[key] = value
     if value == math.huge then plain[key] = null end
   end
-  local bytes, why = c.encode(plain, false, LARGEST_OPTIONS)
-  if not bytes then return nil, errors.new(c.TP_INVALID, "options" .. why) end
-  local _, json, failure = c.tp_value_json(bytes, "options")
-  if failure then return nil, errors.new(c.TP_INVALID, errors.take(failure).message) end
-  return json
+  return to_json(plain, "options")
+end
+
+--- A pool's options that are functions, which each of its tasks inherits.
+---@alias polypool.Hooks { context: (fun(): table?)?, on_output: function? }
+
+--- Parts a pool's options into the library's JSON and the hooks, if there are any.
+---@param given table?
+---@return string?, polypool.Error?, polypool.Hooks?
+function options.of_pool(given)
+  if type(given) ~= "table" then return options.json(given) end
+  local rest, hooks = options.merged(given), {}
+  for _, name in ipairs { "context", "on_output" } do
+    if rest[name] ~= nil and type(rest[name]) ~= "function" then return nil, must_be(name, "a function for a pool") end
+    hooks[name] = rest[name]
+    rest[name] = nil
+  end
+  local json, err = options.json(rest)
+  return json, err, next(hooks) and hooks
+end
+
+local function is_table_or_nil(value) return value == nil or type(value) == "table" end
+
+--- A task's options, with what it inherits. Its context is a copy, as the caller may reuse the table.
+---@param given table?
+---@param hooks polypool.Hooks?
+---@return table?, polypool.Error?
+function options.inherit(given, hooks)
+  if not is_table_or_nil(given) then return nil, errors.new(c.TP_INVALID, "options must be a table") end
+  local all = options.merged({ on_output = hooks and hooks.on_output }, given)
+  local inherited = nil
+  if hooks and hooks.context then inherited = hooks.context() end
+  if not is_table_or_nil(inherited) then return nil, must_be("context", "a function that gives a table or nil") end
+  if not is_table_or_nil(all.context) then return nil, must_be("context", "a table") end
+  if inherited or all.context then all.context = options.merged(inherited, all.context) end
+  return all
 end
 
 --- Checks the options that the library never sees.
@@ -56,9 +115,8 @@ end
 ---@return polypool.Error?
 function options.check_own(given)
   local await = given.await
-  if await and await ~= true and type(await) ~= "function" then
-    return errors.new(c.TP_INVALID, '"await" must be true, false or a function')
-  end
+  if await and await ~= true and type(await) ~= "function" then return must_be("await", "true, false or a function") end
+  if given.on_output and type(given.on_output) ~= "function" then return must_be("on_output", "a function") end
 end
 
 --- Parts a task's options into its script's and its terms. Each is nil if there are none.
@@ -81,6 +139,10 @@ function options.split(given, own)
     of_script = of_script or {}
     of_script.progress = true
   end
+  if given.on_output then
+    of_script = of_script or {}
+    of_script.output = true
+  end
   return of_script, terms
 end
 
@@ -97,6 +159,16 @@ function options.set_terms(draft, terms)
     terms.grace_ms or NOT_GIVEN,
     terms.retries or NOT_GIVEN
   )
+  return failure and (errors.take(failure))
+end
+
+---@param draft userdata
+---@param context table
+---@return polypool.Error?
+function options.set_context(draft, context)
+  local json, err = to_json(context, "context")
+  if not json then return err end
+  local _, failure = c.tp_draft_context(draft, json)
   return failure and (errors.take(failure))
 end
 

@@ -1,6 +1,8 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 local map = require "polypool.client.map"
+local merged = require("polypool.client.options").merged
+local options_to_json = require("polypool.client.options").json
 local Queue = require "polypool.client.queue"
 local share = require "polypool.client.share"
 local stream = require "polypool.client.stream"
@@ -14,16 +16,18 @@ Pool.__index = Pool
 local function destroy(queue)
   local handle, descriptor = queue.pool, queue.descriptor
   if not handle then return end
+  if queue.scripts_here then queue.scripts_here:tear_down() end
   queue:free()
   c.tp_destroy(handle)
   if descriptor then c.close(descriptor) end
 end
 
---- Takes the outputs of tp_create or tp_global.
+--- After the hooks, it takes the outputs of tp_create or tp_global.
+---@param hooks polypool.Hooks?
 ---@return polypool.Pool?, polypool.Error?
-function Pool.adopt(_, handle, failure)
+function Pool.adopt(hooks, _, handle, failure)
   if failure then return nil, (errors.take(failure)) end
-  local queue, err = Queue.new(handle)
+  local queue, err = Queue.new(handle, hooks)
   if not queue then
     c.tp_destroy(handle)
     return nil, err
@@ -48,9 +52,41 @@ function Pool:submit(script, arg, options) return self.queue:submit(script, arg,
 ---@return any, polypool.Error?
 function Pool:run(script, arg, options)
   local task = self.queue:submit(script, arg, options)
-  if task.options and task.options.await then return task:await() end
+  if options and task.options and task.options.await then return task:await() end
   return task:wait()
 end
+
+--- Runs a function once on each live worker of its language, and gives a list of their results.
+---@param script string
+---@param arg any
+---@param options table? those of `run`, and `replay`
+---@return any[]?, polypool.Error?
+function Pool:broadcast(script, arg, options)
+  return self:run(script, arg, merged(options, { broadcast = true }))
+end
+
+--- Replaces every worker. Once it has succeeded, no task starts on old code.
+---@param options { await: (boolean | function)? }?
+---@return true?, polypool.Error?
+function Pool:reload(options)
+  for name in pairs(options or {}) do
+    if name ~= "await" then
+      return nil, errors.new(c.TP_INVALID, ('unknown option "%s"; reload takes only "await"'):format(tostring(name)))
+    end
+  end
+  local task = self.queue:reload(options)
+  if options and options.await then task:await() end
+  local _, err = task:wait()
+  if err then return nil, err end
+  if self.queue.scripts_here then self.queue.scripts_here:forget() end
+  return true
+end
+
+--- Calls `listener` from the pool's steps and waits, until the function that this gives is called.
+---@param event "task" | "worker_start" | "worker_exit"
+---@param listener fun(event: table)
+---@return fun()? stop, polypool.Error?
+function Pool:on(event, listener) return self.queue:listen(event, listener) end
 
 --- For `for index, value, err in ...`.
 ---@param script string
@@ -124,10 +160,13 @@ function Pool:ready()
   end
 end
 
+---@param options { interval: boolean? }?
 ---@return table?, polypool.Error?
-function Pool:stats()
+function Pool:stats(options)
   if not self.queue.pool then return nil, errors.closed() end
-  local _, json, failure = c.tp_stats(self.queue.pool, "{}")
+  local options_json, err = options_to_json(options)
+  if not options_json then return nil, err end
+  local _, json, failure = c.tp_stats(self.queue.pool, options_json)
   if failure then return nil, (errors.take(failure)) end
   return (c.from_json(json))
 end

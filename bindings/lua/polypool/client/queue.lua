@@ -2,6 +2,7 @@
 local Agenda = require "polypool.client.agenda"
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
+local Listeners = require "polypool.client.listeners"
 local options = require "polypool.client.options"
 local Task = require "polypool.client.task"
 
@@ -12,7 +13,6 @@ local setmetatable = setmetatable
 -- Between waits of this length, Lua can act on Ctrl-C.
 local SLICE_MS = 50
 local LARGE_BATCH_BYTES = 2 ^ 20
-local OWN_OPTIONS = { on_progress = true, on_done = true, await = true }
 -- No task or map has this tag.
 local WAKE_TAG = 0
 
@@ -24,9 +24,11 @@ local Queue = { SLICE_MS = SLICE_MS }
 Queue.__index = Queue
 
 ---@param pool userdata
+---@param hooks polypool.Hooks?
 ---@return polypool.Queue?, polypool.Error?
-function Queue.new(pool)
+function Queue.new(pool, hooks)
   local queue = setmetatable({ pool = pool, agenda = Agenda.new(), streams = {}, streams_kept = 0 }, Queue)
+  queue.hooks = hooks or false
   local err = queue:open()
   if err then return nil, err end
   return queue
@@ -49,6 +51,15 @@ function Queue:open()
   self.tasks, self.free_tag = {}, 1
   -- A map may be freed with events of it still in the batch, so its tag is never used again.
   self.maps, self.last_map_tag = {}, math.floor(2 ^ 40)
+  return self.listeners and self.listeners:subscribe()
+end
+
+---@param name string
+---@param callback function
+---@return fun()? stop, polypool.Error?
+function Queue:listen(name, callback)
+  self.listeners = self.listeners or Listeners.new(self)
+  return self.listeners:add(name, callback)
 end
 
 function Queue:free()
@@ -75,11 +86,20 @@ function Queue:find_script(path, script_options)
   local is_lua = language == "lua" or language == "luajit"
   local script = { handle = handle, format = is_lua and c.TP_FORMAT_NATIVE or c.TP_FORMAT_MSGPACK }
   -- A call without options then costs one look-up.
-  if not script_options then self.plain_scripts[path] = script end
+  if not (script_options or self.hooks) then self.plain_scripts[path] = script end
   return script
 end
 
---- Finds the script, and gives the draft its terms.
+--- The options of a task or a map, with what it inherits from its pool.
+---@param given table?
+---@return table?, polypool.Error?
+function Queue:complete(given)
+  local has_context = type(given) == "table" and given.context ~= nil
+  if self.hooks or has_context then return options.inherit(given, self.hooks) end
+  return given
+end
+
+--- Finds the script, and gives the draft its terms and context.
 ---@param path string
 ---@param given table?
 ---@param own table<string, true> the options that are not the library's
@@ -98,11 +118,13 @@ function Queue:prepare(path, given, own)
   local script, err = script_options == nil and self.plain_scripts[path], nil
   if not script then script, err = self:find_script(path, script_options) end
   if script and terms then err = options.set_terms(self.draft, terms) end
-  if err then return nil, err end
-  return script
+  if not err and given and given.context then err = options.set_context(self.draft, given.context) end
+  if not err then return script end
+  c.tp_draft_clear(self.draft)
+  return nil, err
 end
 
---- The `caller_run` policy. The outcome arrives as an event.
+--- For `caller_run`, and the isolation "inline". The outcome arrives as an event.
 ---@param tag integer
 function Queue:run_here(tag)
   local Scripts = require "polypool.runner.scripts"
@@ -111,7 +133,7 @@ function Queue:run_here(tag)
   -- It was cancelled meanwhile.
   if failure then return c.tp_error_free(failure) end
   local ok, thrown = pcall(function()
-    self.scripts_here = self.scripts_here or Scripts.new(Worker.data(handle))
+    self.scripts_here = self.scripts_here or Scripts.new(Worker.config(handle).worker_data)
     Worker.run_errand(handle, self.scripts_here)
   end)
   c.tp_errand_free(handle)
@@ -161,9 +183,9 @@ function Queue:submit(path, arg, given)
   local task = setmetatable({ queue = self, tag = false, done = false, value = false }, Task)
   local script = given == nil and self.plain_scripts[path]
   if not script then
-    local err
-    if type(given) == "table" then task.options = given end
-    script, err = self:prepare(path, given, OWN_OPTIONS)
+    local all, err = self:complete(given)
+    if type(all or given) == "table" then task.options = all or given end
+    if not err then script, err = self:prepare(path, all, options.OWN) end
     if not script then return self:refuse(task, err) end
   end
 
@@ -179,6 +201,24 @@ function Queue:submit(path, arg, given)
   self.free_tag = self.tasks[tag] or tag + 1
   self.tasks[tag] = task
   if status ~= OK then self:follow_up(status, task) end
+  return task
+end
+
+--- A task that ends when the pool has been reloaded.
+---@param given table?
+---@return polypool.Task
+function Queue:reload(given)
+  local task = setmetatable({ queue = self, tag = self.free_tag, done = false, options = given }, Task)
+  local wrong = not self.handle and errors.closed() or given and options.check_own(given)
+  if wrong then return self:refuse(task, wrong) end
+  local _, failure = c.tp_queue_reload(self.handle, task.tag)
+  if failure then
+    local err, kind = errors.take(failure)
+    if self:recovers_from(kind) then return self:reload(given) end
+    return self:refuse(task, err)
+  end
+  self.free_tag = self.tasks[task.tag] or task.tag + 1
+  self.tasks[task.tag] = task
   return task
 end
 
@@ -212,6 +252,8 @@ function Queue:dispatch(timeout_ms)
       task:receive(event, value, err)
     elseif self.maps[tag] then
       self.maps[tag]:receive(event, value, err, index)
+    elseif event >= c.TP_EVENT_TASKS and value then
+      self.listeners:receive(event, value)
     end
   end
   -- The batch keeps its memory until the next drain, which might be long in coming.

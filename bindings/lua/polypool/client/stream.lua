@@ -1,6 +1,7 @@
 -- A stream, for a `for` loop.
 local c = require "polypool.native"
 local Loop = require "polypool.client.loop"
+local merged = require("polypool.client.options").merged
 local versions = require "polypool.versions"
 
 local FEW_STREAMS = 4
@@ -38,11 +39,7 @@ end
 ---@param arg any
 ---@param given table?
 return function(queue, path, arg, given)
-  local options = {}
-  for key, value in pairs(given or {}) do
-    options[key] = value
-  end
-  options.stream = true
+  local options = merged(given, { stream = true })
   local task, index = queue:submit(path, arg, options), 0
   task.items = {}
   if not versions.closes_loops then watch_for_leavers(queue, task) end

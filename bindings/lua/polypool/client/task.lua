@@ -1,5 +1,7 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
+local marks = require "polypool.values.marks"
+local messages = require "polypool.client.messages"
 
 --- A submitted task.
 ---@class polypool.Task
@@ -29,7 +31,7 @@ function Task:wait(timeout_ms)
   end
   if self.owes_callback then call_back(self) end
   local value = self.value
-  if value == nil and self.err then return nil, self.err end
+  if value == nil and self.err then return nil, errors.with_callers_stack(self.err) end
   return value
 end
 
@@ -55,6 +57,7 @@ function Task:finish(value, err)
   self.done, self.value = true, value
   if err then self.err = err end
   local options = self.options
+  if options and options.broadcast and not err then self.value = marks.array(self.replies) end
   if options and options.on_done then
     self.owes_callback = true
     self.queue.agenda:add(call_back, self)
@@ -63,7 +66,7 @@ function Task:finish(value, err)
   return self
 end
 
---- For the queue: an item or a progress message.
+--- For the queue: any event before the result.
 ---@param event integer
 ---@param value any
 ---@param err polypool.Error?
@@ -75,8 +78,12 @@ function Task:receive(event, value, err)
   elseif event == c.TP_EVENT_ITEM then
     table.insert(self.items, { value })
     self.queue.agenda:notify(self)
-  elseif self.options.on_progress then
-    self.options.on_progress(value)
+  elseif event == c.TP_EVENT_REPLY then
+    self.replies = self.replies or {}
+    if value == nil then value = marks.null end
+    table.insert(self.replies, value)
+  elseif messages.includes(event) then
+    messages.deliver(self.options, event, value)
   end
 end
 

@@ -4,6 +4,8 @@ local errors = require "polypool.values.errors"
 
 ---@class polypool.CurrentTask
 ---@field cancelled boolean true once the task was cancelled or timed out
+---@field context table what its caller gave as the option `context`
+---@field id integer what the pool's events call it
 local Task = {}
 
 local current = {
@@ -40,11 +42,31 @@ function Task:emit(item)
   error(err, 2)
 end
 
+--- The fields that are read only when a script asks.
+local getters = {}
+
+function getters.cancelled(task) return is_running(task) and c.tp_job_cancelled(task.worker.handle, task.job) == 1 end
+
+function getters.id(task)
+  if not is_running(task) then return nil end
+  task.id = c.tp_job_id(task.worker.handle, task.job)
+  return task.id
+end
+
+function getters.context(task)
+  local bytes = is_running(task) and c.tp_job_context(task.worker.handle, task.job) or ""
+  local context, why = {}, nil
+  if bytes ~= "" then context, why = c.decode(bytes) end
+  if not context then error(errors.new(c.TP_BAD_VALUE, "context" .. why), 0) end
+  task.context = context
+  return context
+end
+
 local TASK = {}
 
 function TASK.__index(task, key)
-  if key ~= "cancelled" then return Task[key] end
-  return is_running(task) and c.tp_job_cancelled(task.worker.handle, task.job) == 1
+  if getters[key] then return getters[key](task) end
+  return Task[key]
 end
 
 --- The object is made only if a script asks for it.

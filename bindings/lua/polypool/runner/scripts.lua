@@ -78,11 +78,20 @@ end
 
 function Scripts:tear_down()
   for index = #self, 1, -1 do
-    local teardown = self[index].__teardown__
+    local teardown = table.remove(self, index).__teardown__
     if teardown then
       local ok, why = pcall(teardown)
       if not ok then io.stderr:write(tostring(why), "\n") end
     end
+  end
+end
+
+--- In a caller, whose process is not replaced: the next task reads the files again.
+function Scripts:forget()
+  self:tear_down()
+  self.by_path = {}
+  for name in pairs(origins) do
+    package.loaded[name] = nil
   end
 end
 

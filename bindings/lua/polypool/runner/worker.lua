@@ -1,4 +1,4 @@
--- Does the steps that the library gives: in a worker's process, or in a caller under `caller_run`.
+-- Does the steps that the library gives: in a worker's process, or in the task's own caller.
 local c = require "polypool.native"
 local current = require "polypool.runner.current"
 local errors = require "polypool.values.errors"
@@ -88,13 +88,12 @@ function Worker:run()
   end
 end
 
---- The pool's `worker_data`.
 ---@param handle userdata
----@return any
-function Worker.data(handle)
-  local data = assert(c.decode(c.tp_worker_config(handle))).worker_data
-  if data == null then return nil end
-  return data
+---@return { worker_data: any, tracks_sources: boolean? }
+function Worker.config(handle)
+  local config = assert(c.decode(c.tp_worker_config(handle)))
+  if config.worker_data == null then config.worker_data = nil end
+  return config
 end
 
 --- Runs jobs until the pool says to exit.

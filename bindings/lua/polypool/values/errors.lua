@@ -65,6 +65,15 @@ function errors.take_whole(handle)
   return err
 end
 
+--- A timeout or a crash has no stack from its script, and gets that of the code that waits for it.
+---@param err polypool.Error
+---@return polypool.Error
+function errors.with_callers_stack(err)
+  if err.stack or (err.code ~= "TP_TIMEOUT" and err.code ~= "TP_WORKER_DIED") then return err end
+  err.stack = debug.traceback("", 2):sub(2):gsub("\n[^\n]*/client/%a+%.lua:[^\n]*", "")
+  return err
+end
+
 local function as_text(value)
   local ok, text = pcall(tostring, value)
   return ok and text or "the error cannot be printed"
