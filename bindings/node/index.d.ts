@@ -1,4 +1,4 @@
-import type { EventEmitter } from 'node:events';
+import { EventEmitter } from 'node:events';
 import type { ResourceLimits } from 'node:worker_threads';
 
 /** A script file: a path, or a `file:` URL. */
@@ -30,11 +30,25 @@ export interface Runtime {
   data?: unknown;
 }
 
+/** A JSON object that travels with a task. */
+export type Context = Record<string, any>;
+
+export interface OutputLine {
+  /** Without its end. */
+  text: string;
+  stream: 'stdout' | 'stderr';
+  context: Context;
+  /** In a map, the item's position. */
+  index?: number;
+}
+
 /** Task options that a pool can also set for all its tasks. */
 export interface TaskDefaults {
   timeout?: Duration;
   grace?: Duration;
   retries?: number;
+  /** Gets each line that a task prints, before its result. If it throws, the task fails. */
+  onOutput?: ((line: OutputLine) => void) | null;
 }
 
 /** See docs/options.md. */
@@ -57,7 +71,7 @@ export interface PoolOptions extends TaskDefaults {
   preload?: Script[];
   workerData?: unknown;
   runtimes?: Record<string, Runtime>;
-  isolation?: 'process' | 'thread';
+  isolation?: 'process' | 'thread' | 'inline';
   /** Node's flags for JavaScript workers, in place of the host's own. */
   execArgv?: string[];
   /** Variables that workers get besides the host's. */
@@ -66,6 +80,17 @@ export interface PoolOptions extends TaskDefaults {
   resourceLimits?: ResourceLimits;
   shared?: string | null;
   ignoreEnv?: string[];
+  /** The limit on starting a worker and loading a script. */
+  startTimeout?: Duration;
+  /** A worker that gets SIGTERM finishes its tasks first. */
+  drainOnSigterm?: boolean;
+  /** For Python workers. */
+  startMethod?: 'spawn' | 'forkserver';
+  preloadModules?: string[];
+  /** A file that gets a timeline of the workers. It is complete once the pool has closed. */
+  trace?: string | null;
+  /** Called at each submit. A task's own `context` is merged over what it returns. */
+  context?: (() => Context | null | undefined) | null;
 }
 
 export interface TaskOptions extends TaskDefaults {
@@ -74,6 +99,10 @@ export interface TaskOptions extends TaskDefaults {
   queueTimeout?: Duration;
   priority?: number;
   key?: string | number | null;
+  /** At most this many workers load the script. Give it with each of the script's tasks. */
+  workerLimit?: number | null;
+  /** What the script reads as `currentTask().context`. */
+  context?: Context | null;
   /** Stops the task, which then rejects with an `AbortError`. */
   signal?: AbortSignal | EventEmitter | null;
   /** With `isolation: 'thread'`, what to move rather than copy, as for `postMessage`. */
@@ -91,6 +120,11 @@ export interface MapOptions extends Omit<TaskOptions, 'transfer'> {
   window?: number;
 }
 
+export interface BroadcastOptions extends Omit<TaskOptions, 'transfer' | 'key'> {
+  /** Later workers run it too, before their first task. It replaces the function's last replay. */
+  replay?: boolean;
+}
+
 export type Outcome<Result> = { index: number; value: Result } | { index: number; error: unknown };
 
 /** In milliseconds. */
@@ -100,7 +134,83 @@ export interface Percentiles {
   p99: number;
 }
 
+export interface ScriptStats {
+  script: string;
+  name: string;
+  completed: number;
+  failed: number;
+  waitMs: { sum: number; max: number };
+  runMs: { sum: number; max: number };
+}
+
+export type ExitReason =
+  | 'idle'
+  | 'closed'
+  | 'recycled'
+  | 'reload'
+  | 'sigterm'
+  | 'evicted'
+  | 'crash'
+  | 'stopped'
+  | 'memory'
+  | 'unresponsive'
+  | 'start_failed';
+
+export interface WorkerIdentity {
+  /** Its number in the pool. */
+  worker: number;
+  pid: number;
+  language: string;
+}
+
+export interface WorkerState extends WorkerIdentity {
+  state: 'starting' | 'idle' | 'busy' | 'leaving';
+  finished: number;
+  /** What it is running, or empty. */
+  script: string;
+  name: string;
+  forMs: number;
+}
+
+export interface TaskEvent {
+  /** As `currentTask().id`. */
+  id: number;
+  script: string;
+  name: string;
+  status: 'TP_OK' | StatusName;
+  waitMs: number;
+  runMs: number;
+  /** 0 if the task never ran. */
+  worker: number;
+  pid: number;
+  tries: number;
+}
+
+export interface WorkerStartEvent extends WorkerIdentity {
+  /** On the monotonic clock. */
+  startedMs: number;
+  loadMs: number;
+}
+
+export interface WorkerExitEvent extends WorkerIdentity {
+  reason: ExitReason;
+  message: string;
+  exitCode: number;
+  signal: number;
+  /** How many it ran. */
+  tasks: number;
+}
+
+/** See docs/observing.md. */
+export interface PoolEvents {
+  task: [TaskEvent];
+  workerStart: [WorkerStartEvent];
+  workerExit: [WorkerExitEvent];
+}
+
 export interface Stats {
+  /** The time that the counts cover. */
+  elapsedMs: number;
   queued: number;
   running: number;
   completed: number;
@@ -112,11 +222,16 @@ export interface Stats {
   /** By language. */
   workers: Record<string, number>;
   pids: number[];
+  scripts: ScriptStats[];
+  workersStarted: number;
+  workerExits: Record<string, number>;
+  workerStates: WorkerState[];
   /** What `share` holds. */
   sharedValues: number;
   sharedBytes: number;
   /** Of a shared pool: the pids of its clients and its server, and the path of its log. */
   clients?: number[];
+  clientStates?: { pid: number; tasks: number }[];
   server?: number;
   log?: string;
 }
@@ -182,7 +297,7 @@ export type Module<Exports> = {
   ]: Method<Exports[Name]>;
 } & (IsTask<Exports> extends true ? { readonly default: Method<Exports> } : unknown);
 
-export class Pool {
+export class Pool extends EventEmitter<PoolEvents> {
   constructor(options?: PoolOptions);
 
   /** Calls a script's function with `arg`. */
@@ -207,6 +322,16 @@ export class Pool {
     options?: TaskOptions,
   ): AsyncGenerator<Item, void>;
 
+  /** Runs once on each live worker of the script's language, and gives each one's result. */
+  broadcast<Result = unknown>(
+    script: Script,
+    arg?: unknown,
+    options?: BroadcastOptions,
+  ): Promise<Result[]>;
+
+  /** Replaces every worker, a few at a time. Once it resolves, no task starts on old code. */
+  reload(): Promise<void>;
+
   /** Give it the script's type: `pool.module<typeof import('./images.js')>(url)`. */
   module<Exports = Record<string, (arg?: unknown) => unknown>>(script: Script): Module<Exports>;
 
@@ -219,8 +344,11 @@ export class Pool {
   /** Stores a value once, for many tasks. With `writable`, all of them write to the same buffers. */
   share<Value>(value: Value, options?: { writable?: boolean }): Share<Value>;
 
-  /** After `close`, a private pool gives its last ones. */
-  stats(): Stats;
+  /**
+   * With `interval`, the counts are those since the last such call. Without it, a private pool that
+   * has closed gives its last ones.
+   */
+  stats(options?: { interval?: boolean }): Stats;
 
   /** Refuses new tasks, and waits for the rest. Those left after `timeout` are cancelled. */
   close(options?: { timeout?: Duration }): Promise<void>;
@@ -235,6 +363,11 @@ export class PoolError extends Error {
   /** How the worker ended, for `TP_WORKER_DIED`. */
   exitCode?: number;
   signal?: number;
+  /** For that and `TP_TIMEOUT`: the task, its worker's pid, and how often it was started. */
+  script?: string;
+  function?: string;
+  worker?: number;
+  tries?: number;
 }
 
 /** `run` on the global pool. */
@@ -251,6 +384,10 @@ export interface Task {
   readonly cancelled: boolean;
   /** Aborts at the same time, once the script yields to the event loop. */
   readonly signal: AbortSignal;
+  /** What the pool's events know it by. Read this and `context` before the task ends. */
+  readonly id: number;
+  /** Empty if the caller gave none. */
+  readonly context: Context;
   progress(message: unknown): void;
 }
 

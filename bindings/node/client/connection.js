@@ -7,6 +7,7 @@ const { PoolError, invalid } = require('../pool-error.js');
 const { Draft } = require('../values/draft.js');
 const { decodeError } = require('../values/errors.js');
 const { encode, decode } = require('../values/index.js');
+const { optionsJson } = require('./options.js');
 const { Queue } = require('./queue.js');
 const { Scripts } = require('./scripts.js');
 
@@ -17,13 +18,17 @@ const { Scripts } = require('./scripts.js');
  * @typedef {object} Listener What happens under one tag. It gets one `resolve` or one `reject`.
  * @property {(value: any) => void} resolve
  * @property {(error: unknown) => void} reject
- * @property {(item: any) => void} [onItem]
+ * @property {(item: any) => void} [onItem] For a stream's items, and a broadcast's replies.
  * @property {(message: any) => void} [onProgress]
+ * @property {(event: QueueEvent) => void} [onLine]
  * @property {(event: QueueEvent) => void} [onOutcomes] For a map.
  * @property {() => boolean} [isIdle] For a map: whether none of its items is in the pool.
  */
 
 const closedError = () => new PoolError('TP_CLOSED', 'the pool is closed');
+
+/** @param {string} message */
+const warn = (message) => process.emitWarning(message, 'PolypoolWarning');
 
 class Connection {
   /** @type {Map<number, Listener>} */
@@ -38,15 +43,18 @@ class Connection {
   #threads;
   /** @type {import('./errands.js').Instance | undefined} */
   #errands;
+  /** @type {import('./events.js').Instance | undefined} */
+  #events;
+  #isInline;
   #threadOptions;
   #pool;
   #routes;
 
   /**
    * @param {number} pool A handle, which this now owns.
-   * @param {import('./pool-options.js').ThreadOptions} [threadOptions] For `isolation: 'thread'`.
+   * @param {import('./pool-options.js').OwnOptions} [options]
    */
-  constructor(pool, threadOptions) {
+  constructor(pool, { threads: threadOptions, isInline = false, callbacks } = {}) {
     this.#pool = new Owned(pool, 'tp_destroy');
     try {
       this.queue = new Queue(
@@ -59,6 +67,8 @@ class Connection {
       throw error;
     }
     this.#threadOptions = threadOptions;
+    this.#isInline = isInline;
+    this.callbacks = callbacks;
     this.scripts = new Scripts(pool);
     this.draft = new Draft(() => c.tp_draft_create(pool, output, failure));
     this.parcels = threadOptions && new (require('./parcels.js').Parcels)();
@@ -71,7 +81,7 @@ class Connection {
       portable: { ...route, native: false, carriesParcels: false },
     };
     const warning = c.tp_warning(pool);
-    if (warning) process.emitWarning(warning, 'PolypoolWarning');
+    if (warning) warn(warning);
   }
 
   /** The pool's handle, while it is open. */
@@ -141,7 +151,7 @@ class Connection {
     );
     this.queue.schedule();
     if (status > TP.PENDING) throw takeError(status).error;
-    if (parcel) this.#holdParcel(tag, parcel);
+    if (parcel) this.#holdParcel(tag, parcel, options?.ofScript?.replay === true);
     this.#pending.set(tag, listener);
     return tag;
   }
@@ -150,10 +160,11 @@ class Connection {
    * Only for an accepted task, so that a refused one leaves its buffers with the caller.
    * @param {number} tag
    * @param {import('../values/parcel.js').Instance} parcel
+   * @param {boolean} outlivesTask Threads that start later ask for a replay's.
    */
-  #holdParcel(tag, parcel) {
+  #holdParcel(tag, parcel, outlivesTask) {
     try {
-      this.parcels?.hold(tag, parcel);
+      this.parcels?.hold(outlivesTask ? `replay ${tag}` : tag, parcel);
     } catch (error) {
       c.tp_queue_cancel(this.queue.handle, tag, TP.CANCEL_ANY);
       throw error;
@@ -207,25 +218,43 @@ class Connection {
     return c.tp_queue_started(this.queue.handle, tag) === 1;
   }
 
+  /** @param {number} milestone */
+  watch(milestone) {
+    return this.#request((tag) => c.tp_queue_watch(this.queue.handle, milestone, tag, failure));
+  }
+
+  reload() {
+    if (this.#errands) warn('reload() cannot replace the scripts that have run in the caller');
+    return this.#request((tag) => c.tp_queue_reload(this.queue.handle, tag, failure));
+  }
+
   /**
-   * @param {number} milestone
+   * @param {(tag: number) => number} call Gives a status. The outcome comes under the tag.
    * @returns {Promise<void>}
    */
-  watch(milestone) {
+  #request(call) {
     return new Promise((resolve, reject) => {
       this.requireOpen();
       const tag = this.newTag();
-      check(c.tp_queue_watch(this.queue.handle, milestone, tag, failure));
+      check(call(tag));
       this.listen(tag, { resolve: () => resolve(), reject });
     });
   }
 
-  stats() {
-    return JSON.parse(this.#lastStats ?? this.#statsJson());
+  get events() {
+    this.#events ??= new (require('./events.js').Events)(this.queue, this.newTag());
+    return this.#events;
   }
 
-  #statsJson() {
-    return textFrom(c.tp_stats(this.requireOpen(), '{"spelling":"node"}', output, failure));
+  /** @param {Record<string, unknown>} options */
+  stats(options) {
+    const isLifetime = !options.interval;
+    return JSON.parse((isLifetime && this.#lastStats) || this.#statsJson(options));
+  }
+
+  #statsJson(options = {}) {
+    const json = optionsJson(options);
+    return textFrom(c.tp_stats(this.requireOpen(), json, output, failure));
   }
 
   /** @param {boolean} keepsAlive Whether pending tasks keep the process alive. */
@@ -237,12 +266,16 @@ class Connection {
   /** @param {number} drainMs */
   close(drainMs) {
     if (this.#pool.handle !== 0) check(c.tp_close(this.#pool.handle, drainMs, failure));
-    this.#closed ??= this.watch(TP.WATCH_CLOSED).then(() => {
-      // A task in the caller does not hold up closing, but its result still needs the queue.
-      if (this.#errands?.isBusy) void this.#errands.finished().then(() => this.#destroy());
-      else this.#destroy();
-    });
+    this.#closed ??= this.watch(TP.WATCH_CLOSED).then(() => this.#onClosed());
     return this.#closed;
+  }
+
+  async #onClosed() {
+    if (!this.#errands) return this.#destroy();
+    // A task in the caller does not hold up closing, but its result still needs the queue.
+    const { isBusy } = this.#errands;
+    const ended = this.#errands.end().then(() => this.#destroy());
+    if (!isBusy) await ended;
   }
 
   #destroy() {
@@ -279,8 +312,14 @@ class Connection {
     } else if (type === TP.EVENT_STOP_THREAD) {
       this.#threads?.stop(tag);
     } else if (type === TP.EVENT_CALLER_RUNS) {
-      this.#errands ??= new (require('./errands.js').Errands)(this.queue, this.parcels);
+      this.#errands ??= new (require('./errands.js').Errands)(
+        this.queue,
+        this.parcels,
+        this.#isInline,
+      );
       this.#errands.run(tag);
+    } else if (type >= TP.EVENT_TASKS) {
+      this.#events?.deliver(event);
     } else {
       const listener = this.#pending.get(tag);
       if (listener) this.#deliver(event, listener);
@@ -293,14 +332,15 @@ class Connection {
    */
   #deliver(event, listener) {
     const { type, tag, status, format, buffer, start, end } = event;
-    if (type >= TP.EVENT_OUTCOME) return listener.onOutcomes?.(event);
+    if (type === TP.EVENT_OUTCOME || type === TP.EVENT_RESULTS) return listener.onOutcomes?.(event);
     if (type === TP.EVENT_RESULT) this.forget(tag);
     if (status !== TP.OK) return listener.reject(decodeError(status, buffer.subarray(start, end)));
     try {
+      if (type === TP.EVENT_STDOUT || type === TP.EVENT_STDERR) return listener.onLine?.(event);
       const value = start < end ? decode(format, buffer, start, end, 'result', this.origin) : null;
       if (type === TP.EVENT_RESULT) listener.resolve(value);
-      else if (type === TP.EVENT_ITEM) listener.onItem?.(value);
-      else listener.onProgress?.(value);
+      else if (type === TP.EVENT_PROGRESS) listener.onProgress?.(value);
+      else listener.onItem?.(value);
     } catch (error) {
       this.cancel(tag);
       this.forget(tag);

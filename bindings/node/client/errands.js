@@ -1,9 +1,10 @@
 'use strict';
-// The `caller_run` policy: a full pool's task runs in the thread that submitted it, through the
-// same steps as in a worker.
+// Under `isolation: 'inline'`, or when a full pool's policy is `caller_run`, a task runs in the
+// thread that submitted it, through the same steps as in a worker.
 
 const { c, TP, output, failure, takeError, numberIn, Owned } = require('../ffi/index.js');
 const { Promise, Set, nextTurn } = require('../globals.js');
+const { provideModule, provideToImport } = require('../runner/provide.js');
 const { Scripts } = require('../runner/scripts.js');
 const { Steps, configOf } = require('../runner/steps.js');
 
@@ -14,12 +15,16 @@ class Errands {
   #scripts;
   #queue;
   #parcels;
+  #isInline;
 
   /**
    * @param {import('./queue.js').Instance} queue
-   * @param {import('./parcels.js').Instance} [parcels]
+   * @param {import('./parcels.js').Instance | undefined} parcels
+   * @param {boolean} isInline Then this thread stands in for a worker, with all that one provides.
    */
-  constructor(queue, parcels) {
+  constructor(queue, parcels, isInline) {
+    if (isInline) provideModule();
+    this.#isInline = isInline;
     this.#queue = queue;
     this.#parcels = parcels?.withinThisThread();
   }
@@ -42,10 +47,11 @@ class Errands {
   async #runToEnd(worker) {
     // The queue is in the middle of a batch of events.
     await undefined;
-    const scripts = (this.#scripts ??= new Scripts(configOf(worker.handle).worker_data));
+    const beforeImport = this.#isInline ? provideToImport : undefined;
+    this.#scripts ??= new Scripts(configOf(worker.handle).worker_data, beforeImport);
     let wake = () => {};
     const steps = new Steps(worker.handle, {
-      scripts,
+      scripts: this.#scripts,
       parcels: this.#parcels,
       onSettled: () => wake(),
     });
@@ -65,8 +71,10 @@ class Errands {
     await nextTurn();
   }
 
-  finished() {
-    return Promise.all(this.#running);
+  /** Once the pool has closed. */
+  async end() {
+    await Promise.all(this.#running);
+    if (this.#isInline) await this.#scripts?.tearDown();
   }
 }
 

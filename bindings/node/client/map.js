@@ -63,7 +63,7 @@ class MapRun {
   constructor(connection, file, given) {
     const { ordered = true, settle = false, window, ...rest } = requireObject(given) ?? {};
     if (window !== undefined && !(window >= 1)) throw invalid('window must be 1 or more');
-    const options = new TaskOptions(rest);
+    const options = new TaskOptions(rest, connection.callbacks);
     if (options.transfer) throw invalid('transfer is an option of one task, not of a map');
     if (options.signal?.aborted) throw abortError(options.signal);
     connection.requireOpen();
@@ -95,6 +95,7 @@ class MapRun {
       onOutcomes: (event) => this.#receive(event),
       isIdle: () => this.#received === this.#added,
       onProgress: options.onProgress,
+      onLine: (event) => options.deliverLine(event, { index: this.#positionOf(event.index) }),
       resolve: () => this.#finish({}),
       reject: (error) => this.#finish({ error: this.#inOwnWords(error) }),
     });
@@ -186,10 +187,15 @@ class MapRun {
     if (payload.parts) this.#room = Math.min(this.#room, 0);
   }
 
+  /** @param {number} eventIndex It leaves the event's count of items in `outputSize`. */
+  #positionOf(eventIndex) {
+    c.tp_queue_items(this.#connection.queue.handle, eventIndex, output, outputSize);
+    return numberIn(output);
+  }
+
   /** @param {import('./queue.js').QueueEvent} event */
   #receive({ index: eventIndex, type, status, format, buffer, start, end }) {
-    c.tp_queue_items(this.#connection.queue.handle, eventIndex, output, outputSize);
-    const first = numberIn(output);
+    const first = this.#positionOf(eventIndex);
     const count = outputSize.readInt32LE();
     if (status !== TP.OK) {
       const error = this.#inOwnWords(decodeError(status, buffer.subarray(start, end)));

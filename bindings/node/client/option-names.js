@@ -1,13 +1,16 @@
 'use strict';
 // The library refuses an unknown option by listing those that it knows. Node has some more, and
-// has calls in place of two, so this says it again in Node's names.
+// has calls in place of others, so this says it again in Node's names.
 
 const { c } = require('../ffi/index.js');
 const { JSON, Object } = require('../globals.js');
 const { invalid, hasCode } = require('../pool-error.js');
 
-const OWN = { pool: ['resourceLimits'], task: ['signal', 'onProgress', 'transfer'] };
-const NOT_IN_NODE = ['stream', 'progress'];
+const OWN = {
+  pool: ['resourceLimits', 'context', 'onOutput'],
+  task: ['signal', 'onProgress', 'onOutput', 'transfer'],
+};
+const NOT_IN_NODE = ['stream', 'progress', 'output', 'logs', 'broadcast', 'replay', 'alias'];
 
 /** @param {string} name */
 const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
@@ -42,4 +45,4 @@ function inNodesNames(error, options, scope) {
   return invalid(`${refusal}; there are ${[...names, ...OWN[scope]].join(', ')}`);
 }
 
-module.exports = { inNodesNames };
+module.exports = { inNodesNames, camelCase };

@@ -15,6 +15,29 @@ function requireObject(options) {
   throw invalid('options must be an object');
 }
 
+/**
+ * @param {string} name
+ * @param {any} value
+ */
+function requireFunction(name, value) {
+  if (typeof value === 'function') return value;
+  throw invalid(`${name} must be a function`);
+}
+
+/**
+ * Unlike JSON.stringify, it refuses what JSON cannot hold.
+ * @param {unknown} value
+ * @param {string} name What an error calls the value.
+ */
+function jsonOf(value, name) {
+  try {
+    const bytes = encode(value, { native: false, limit: Infinity }, name).toBuffer();
+    return textFrom(c.tp_value_json(bytes, bytes.length, name, output, failure));
+  } catch (error) {
+    throw invalid(/** @type {Error} */ (error).message);
+  }
+}
+
 /** @param {Record<string, unknown>} options */
 function optionsJson(options) {
   /** @type {Record<string, unknown>} */
@@ -22,12 +45,7 @@ function optionsJson(options) {
   for (const [key, value] of Object.entries(options)) {
     if (value !== undefined) given[key] = value === Infinity ? null : value;
   }
-  try {
-    const bytes = encode(given, { native: false, limit: Infinity }, 'options').toBuffer();
-    return textFrom(c.tp_value_json(bytes, bytes.length, 'options', output, failure));
-  } catch (error) {
-    throw invalid(/** @type {Error} */ (error).message);
-  }
+  return jsonOf(given, 'options');
 }
 
 /**
@@ -45,4 +63,4 @@ function withOptions(scope, options, call) {
   }
 }
 
-module.exports = { requireObject, withOptions };
+module.exports = { requireObject, requireFunction, jsonOf, optionsJson, withOptions };

@@ -4,7 +4,7 @@
 const { Array, Math, Object } = require('../globals.js');
 const { invalid } = require('../pool-error.js');
 const { processFlags } = require('./host.js');
-const { requireObject } = require('./options.js');
+const { requireObject, requireFunction } = require('./options.js');
 const { pathOf, asRequireFinds, refuseRecursion } = require('./paths.js');
 
 /** Node keeps this many KiB of a thread's stack for itself. */
@@ -49,11 +49,35 @@ function preloadPath(script) {
  */
 
 /**
+ * @typedef {object} Callbacks Those that a pool has for all its tasks.
+ * @property {() => unknown} [context]
+ * @property {(line: import('../index.js').OutputLine) => void} [onOutput]
+ *
+ * @typedef {object} OwnOptions
+ * @property {ThreadOptions} [threads] For `isolation: 'thread'`.
+ * @property {boolean} [isInline]
+ * @property {Callbacks} [callbacks]
+ */
+
+/**
+ * @param {unknown} context
+ * @param {unknown} onOutput
+ * @returns {Callbacks | undefined}
+ */
+function readCallbacks(context, onOutput) {
+  const given = Object.entries({ context, onOutput }).filter(([, value]) => value != null);
+  if (given.length === 0) return undefined;
+  return Object.fromEntries(
+    given.map(([name, value]) => [name, requireFunction(`a pool's ${name}`, value)]),
+  );
+}
+
+/**
  * @param {Record<string, any> | null | undefined} options
- * @returns {{common: Record<string, unknown>, threads: ThreadOptions | undefined}}
+ * @returns {{common: Record<string, unknown>, own: OwnOptions}}
  */
 function readPoolOptions(options) {
-  const { resourceLimits, ...rest } = requireObject(options) ?? {};
+  const { resourceLimits, context, onOutput, ...rest } = requireObject(options) ?? {};
   const { execArgv, env, isolation, preload } = rest;
   if (Array.isArray(preload)) rest.preload = preload.map(preloadPath);
   // So that `process.env` itself, and a copy of it with a variable unset, can be given.
@@ -63,7 +87,11 @@ function readPoolOptions(options) {
     rest.execArgv = [...(execArgv ?? processFlags()), ...flagsFor(resourceLimits)];
   return {
     common: rest,
-    threads: isolation === 'thread' ? { execArgv, env: rest.env, resourceLimits } : undefined,
+    own: {
+      threads: isolation === 'thread' ? { execArgv, env: rest.env, resourceLimits } : undefined,
+      isInline: isolation === 'inline',
+      callbacks: readCallbacks(context, onOutput),
+    },
   };
 }
 

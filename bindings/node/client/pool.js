@@ -1,5 +1,6 @@
 'use strict';
 
+const { EventEmitter } = require('node:events');
 const { c, TP, output, failure, check, numberFrom } = require('../ffi/index.js');
 const {
   FinalizationRegistry,
@@ -14,8 +15,9 @@ const { invalid, hasCode } = require('../pool-error.js');
 const { Settlement, withCallersStack } = require('./callers-stack.js');
 const { Connection } = require('./connection.js');
 const { describeHost } = require('./host.js');
-const { withOptions } = require('./options.js');
+const { requireObject, withOptions } = require('./options.js');
 const { readPoolOptions } = require('./pool-options.js');
+const { TaskOptions } = require('./task-options.js');
 const { startTask } = require('./task.js');
 
 describeHost();
@@ -27,12 +29,12 @@ const forgotten = new FinalizationRegistry(
 
 /** @param {Record<string, any>} [options] */
 function connect(options) {
-  const { common, threads } = readPoolOptions(options);
+  const { common, own } = readPoolOptions(options);
   describeHost();
   const pool = withOptions('pool', common, (json) =>
     numberFrom(c.tp_create(json, output, failure)),
   );
-  return new Connection(pool, threads);
+  return new Connection(pool, own);
 }
 
 /**
@@ -49,13 +51,45 @@ async function* failEach(args, error) {
 }
 
 /** See index.d.ts. */
-class Pool {
+class Pool extends EventEmitter {
   #connection;
 
   /** @param {Record<string, any> | InstanceType<typeof Connection>} [options] */
   constructor(options) {
+    super();
     this.#connection = options instanceof Connection ? options : connect(options);
     forgotten.register(this, this.#connection);
+    this.#followListeners();
+  }
+
+  /** The library only reports what somebody listens for. */
+  #followListeners() {
+    /** @param {unknown[]} coming */
+    const update = (...coming) =>
+      this.#connection.events.listen(this, [...this.eventNames(), ...coming]);
+    this.on('removeListener', () => update());
+    this.on('newListener', (name) => update(name));
+  }
+
+  /** @param {[name?: string | symbol]} which */
+  removeAllListeners(...which) {
+    super.removeAllListeners(...which);
+    if (this.listenerCount('newListener') === 0) this.#followListeners();
+    return this;
+  }
+
+  /**
+   * @param {string | URL} script
+   * @param {unknown} [arg]
+   * @param {Record<string, any>} [given]
+   */
+  run(script, arg, given) {
+    return new Promise((resolve, reject) => {
+      const { callbacks } = this.#connection;
+      const options =
+        given === undefined && !callbacks ? undefined : new TaskOptions(given, callbacks);
+      startTask(this.#connection, script, arg, options, new Settlement(resolve, reject));
+    });
   }
 
   /**
@@ -63,10 +97,8 @@ class Pool {
    * @param {unknown} [arg]
    * @param {Record<string, any>} [options]
    */
-  run(script, arg, options) {
-    return new Promise((resolve, reject) => {
-      startTask(this.#connection, script, arg, options, new Settlement(resolve, reject));
-    });
+  broadcast(script, arg, options) {
+    return require('./broadcast.js').broadcast(this.#connection, script, arg, options);
   }
 
   /**
@@ -130,8 +162,13 @@ class Pool {
     return this.#connection.watch(TP.WATCH_ROOM);
   }
 
-  stats() {
-    return this.#connection.stats();
+  reload() {
+    return this.#connection.reload();
+  }
+
+  /** @param {{interval?: boolean}} [options] */
+  stats(options) {
+    return this.#connection.stats(requireObject(options) ?? {});
   }
 
   /** @param {{timeout?: number | null}} [options] */
@@ -149,21 +186,21 @@ class Pool {
 
 /** @type {Pool | undefined} */
 let theGlobalPool;
-/** @type {import('./pool-options.js').ThreadOptions | undefined} */
-let globalThreads;
+/** @type {import('./pool-options.js').OwnOptions | undefined} */
+let globalOptions;
 
 function globalPool() {
   theGlobalPool ??= new Pool(
-    new Connection(numberFrom(c.tp_global(output, failure)), globalThreads),
+    new Connection(numberFrom(c.tp_global(output, failure)), globalOptions),
   );
   return theGlobalPool;
 }
 
 /** @param {Record<string, any>} options */
 function configure(options) {
-  const { common, threads } = readPoolOptions(options);
+  const { common, own } = readPoolOptions(options);
   withOptions('pool', common, (json) => check(c.tp_global_configure(json, failure)));
-  globalThreads = threads;
+  globalOptions = own;
 }
 
 /** @type {Pool['run']} */

@@ -4,6 +4,7 @@ const { c } = require('../ffi/index.js');
 const { withCallersStack } = require('./callers-stack.js');
 const { Nudge } = require('./nudge.js');
 const { requireObject } = require('./options.js');
+const { TaskOptions } = require('./task-options.js');
 const { startTask } = require('./task.js');
 
 /**
@@ -19,7 +20,10 @@ async function* stream(connection, script, arg, options) {
   const nudge = new Nudge();
   /** @type {{error?: unknown} | undefined} */
   let end;
-  const streamOptions = { ...requireObject(options), stream: true };
+  const streamOptions = new TaskOptions(
+    { ...requireObject(options), stream: true },
+    connection.callbacks,
+  );
   const tag = startTask(connection, script, arg, streamOptions, {
     onItem(item) {
       items.push(item);

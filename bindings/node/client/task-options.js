@@ -2,14 +2,34 @@
 // Sorts a task's options: JavaScript's own, the terms that may differ for each task, and those of
 // its script. A term of the wrong type goes with the last, so that the library words the refusal.
 
-const { c, failure, check } = require('../ffi/index.js');
-const { Array, Buffer, Number, String } = require('../globals.js');
+const { c, TP, failure, check } = require('../ffi/index.js');
+const { Array, Buffer, Map, Number, Object, String } = require('../globals.js');
 const { invalid } = require('../pool-error.js');
 const { hasLoneSurrogate } = require('../values/writer.js');
-const { requireObject } = require('./options.js');
+const { requireObject, requireFunction, jsonOf } = require('./options.js');
 const { requireSignal } = require('./signals.js');
 
 const keyRoom = Buffer.alloc(1024);
+
+/** The library's options that Node has something else for. */
+const INSTEAD = new Map([
+  ['output', '; did you mean "onOutput"?'],
+  ['logs', ''],
+  ['alias', ''],
+  ['broadcast', '; use pool.broadcast'],
+  ['replay', '; it is an option of pool.broadcast'],
+]);
+
+/** @type {<Callback extends (value: any) => void>(callback: Callback) => Callback} */
+const inThisContext = (callback) => require('node:async_hooks').AsyncResource.bind(callback);
+
+/** @param {any} context */
+function requireContext(context) {
+  if (context === undefined || context === null) return undefined;
+  // A promise has no fields, so an async function would give an empty context without a word.
+  if (Object.prototype.toString.call(context) === '[object Object]') return context;
+  throw invalid(`a context must be a plain object, not ${require('node:util').inspect(context)}`);
+}
 
 /** @param {unknown} value NaN if it is no duration. */
 function duration(value) {
@@ -36,6 +56,12 @@ class TaskOptions {
   /** @type {unknown[] | undefined} */
   transfer;
   hasTerms = false;
+  /** @type {((line: import('../index.js').OutputLine) => void) | null | undefined} */
+  #onOutput;
+  /** @type {Record<string, unknown> | undefined} */
+  #context;
+  /** @type {Buffer | undefined} */
+  #contextJson;
   /** @type {string | undefined} */
   #key;
   #priority = NaN;
@@ -44,15 +70,46 @@ class TaskOptions {
   #grace = NaN;
   #retries = NaN;
 
-  /** @param {Record<string, any> | null} [options] */
-  constructor(options) {
+  /**
+   * @param {Record<string, any> | null} [options]
+   * @param {import('./pool-options.js').Callbacks} [ofPool]
+   */
+  constructor(options, ofPool) {
     const given = requireObject(options) ?? {};
     for (const name in given) {
       const value = given[name];
       if (value === undefined || this.#takeOwn(name, value)) continue;
       if (this.#takeTerm(name, value)) this.hasTerms = true;
+      else if (INSTEAD.has(name)) throw invalid(`unknown option "${name}"${INSTEAD.get(name)}`);
       else (this.ofScript ??= {})[name] = value;
     }
+    if (ofPool?.context || this.#context) this.#settleContext(ofPool?.context?.());
+    if (this.#onOutput === undefined) this.#onOutput = ofPool?.onOutput;
+    if (this.#onOutput) {
+      this.#onOutput = inThisContext(this.#onOutput);
+      (this.ofScript ??= {}).output = true;
+    }
+  }
+
+  /** @param {unknown} ofPool */
+  #settleContext(ofPool) {
+    this.#context = { ...requireContext(ofPool), ...this.#context };
+    this.#contextJson = Buffer.from(jsonOf(this.#context, 'context'));
+    this.hasTerms = true;
+  }
+
+  /**
+   * @param {import('./queue.js').QueueEvent} event
+   * @param {{index: number}} [item] In a map.
+   */
+  deliverLine({ type, buffer, start, end }, item) {
+    const text = buffer.toString('utf8', start, end);
+    const stream = type === TP.EVENT_STDOUT ? 'stdout' : 'stderr';
+    this.#onOutput?.({ text, stream, context: this.#context ?? {}, ...item });
+  }
+
+  get wantsLines() {
+    return typeof this.#onOutput === 'function';
   }
 
   /**
@@ -63,9 +120,12 @@ class TaskOptions {
     if (name === 'signal') {
       if (value !== null) this.signal = requireSignal(value);
     } else if (name === 'onProgress') {
-      if (typeof value !== 'function') throw invalid('onProgress must be a function');
-      this.onProgress = require('node:async_hooks').AsyncResource.bind(value);
+      this.onProgress = inThisContext(requireFunction(name, value));
       (this.ofScript ??= {}).progress = true;
+    } else if (name === 'onOutput') {
+      this.#onOutput = value === null ? null : requireFunction(name, value);
+    } else if (name === 'context') {
+      this.#context = requireContext(value);
     } else if (name === 'transfer') {
       if (!Array.isArray(value)) throw invalid('transfer must be an array');
       if (value.length > 0) this.transfer = value;
@@ -106,6 +166,16 @@ class TaskOptions {
 
   /** @param {number} draft */
   writeTerms(draft) {
+    this.#writeNumbersAndKey(draft);
+    if (!this.#contextJson) return;
+    const status = c.tp_draft_context(draft, this.#contextJson, this.#contextJson.length, failure);
+    // Or the next task would get these terms.
+    if (status !== TP.OK) c.tp_draft_clear(draft);
+    check(status);
+  }
+
+  /** @param {number} draft */
+  #writeNumbersAndKey(draft) {
     let key = null;
     let keySize = 0;
     if (this.#key !== undefined) {

@@ -2,27 +2,27 @@
 // Starts one task, with the options that are JavaScript's own.
 
 const { abortError, onAbort } = require('./signals.js');
-const { TaskOptions } = require('./task-options.js');
 
 /**
  * @param {import('./connection.js').Instance} connection
  * @param {string | URL} script
  * @param {unknown} arg
- * @param {Record<string, any> | undefined} given
+ * @param {import('./task-options.js').Instance | undefined} options
  * @param {import('./connection.js').Listener} listener
  * @returns {number} The task's tag.
  */
-function startTask(connection, script, arg, given, listener) {
-  if (given === undefined) return connection.submit(script, arg, undefined, listener);
-  const options = new TaskOptions(given);
+function startTask(connection, script, arg, options, listener) {
+  if (options === undefined) return connection.submit(script, arg, undefined, listener);
   const { signal, onProgress } = options;
   if (onProgress) listener.onProgress = onProgress;
+  if (options.wantsLines) listener.onLine = (event) => options.deliverLine(event);
   if (!signal) return connection.submit(script, arg, options, listener);
   if (signal.aborted) throw abortError(signal);
 
   let wasAborted = false;
   const tag = connection.submit(script, arg, options, {
     onItem: listener.onItem,
+    onLine: listener.onLine,
     onProgress,
     resolve(value) {
       stopListening();

@@ -6,6 +6,8 @@ const { Object } = require('../globals.js');
 
 /** @typedef {'void' | 'int32' | 'int64' | 'uint64' | 'double' | 'string' | 'buffer'} CType */
 
+const SONAME = 'libpolypool.so.0';
+
 const handle = 'uint64';
 const status = 'int32';
 const out = 'buffer';
@@ -61,6 +63,8 @@ const declarations = {
   tp_queue_started: ['int32', handle, 'uint64'],
   tp_queue_ack: ['void', handle, 'uint64', 'int32'],
   tp_queue_watch: [status, handle, 'int32', 'uint64', error],
+  tp_queue_reload: [status, handle, 'uint64', error],
+  tp_queue_listen: [status, handle, 'int32', 'uint64', error],
   tp_queue_descriptor: [status, handle, out, error],
   tp_queue_drain: ['int32', handle, 'int64'],
   tp_queue_event: [status, handle, 'int32', out, out, out, out, out, out],
@@ -75,6 +79,7 @@ const declarations = {
   tp_draft_extend: [status, handle, 'uint64', out, error],
   tp_draft_clear: ['void', handle],
   tp_draft_terms: [status, handle, ...bytes, ...terms, error],
+  tp_draft_context: [status, handle, ...bytes, error],
   tp_draft_attach: [status, handle, handle, error],
 
   tp_map_create: [status, handle, handle, 'uint64', handle, 'int32', 'int64', 'int64', out, error],
@@ -111,6 +116,11 @@ const declarations = {
   tp_worker_forgotten: ['uint64', handle],
   tp_worker_last_words: ['void', handle, ...bytes],
   tp_worker_print: ['void', 'int32', ...bytes],
+  tp_note_source: ['void', 'string'],
+  tp_job_id: ['uint64', handle, 'int32'],
+  tp_job_context: ['void', handle, 'int32', out, out],
+  tp_job_wants: ['int32', handle, 'int32', 'int32'],
+  tp_job_print: ['void', handle, 'int32', 'int32', ...bytes],
   tp_job_loaded: ['void', handle, 'int32'],
   tp_job_cancelled: ['int32', handle, 'int32'],
   tp_job_wait_room: [status, handle, 'int32', 'int64'],
@@ -150,6 +160,15 @@ const TP = Object.freeze({
   EVENT_CALLER_RUNS: 5,
   EVENT_OUTCOME: 6,
   EVENT_RESULTS: 7,
+  EVENT_STDOUT: 8,
+  EVENT_STDERR: 9,
+  EVENT_REPLY: 11,
+  EVENT_TASKS: 12,
+  EVENT_WORKER_START: 13,
+  EVENT_WORKER_EXIT: 14,
+  TOPIC_TASKS: 1,
+  TOPIC_WORKERS: 2,
+  TASK_RECORD_SIZE: 56,
   MAP_UNORDERED: 1,
   MAP_SETTLE: 2,
   VIEW_SHARED: 0,
@@ -164,4 +183,4 @@ const TP = Object.freeze({
   STEP_FORGET: 7,
 });
 
-module.exports = { declarations, TP };
+module.exports = { SONAME, declarations, TP };

@@ -7,10 +7,9 @@ const { isMainThread } = require('node:worker_threads');
 const { Buffer, Error, Map, Number, Object, process } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
 const { isWorker } = require('../runner/current-task.js');
-const { declarations, TP } = require('./declarations.js');
+const { SONAME, declarations, TP } = require('./declarations.js');
 const layers = require('./layers.js');
 
-const SONAME = 'libpolypool.so.0';
 const OLDEST_VERSION = '0.2.0';
 const RTLD_NOW_IF_LOADED = 2 | 4;
 

@@ -20,7 +20,7 @@ const everything = globalThis;
  * @typedef {object} Current
  * @property {boolean} isWorker
  * @property {import('node:async_hooks').AsyncLocalStorage<Owner>} [storage]
- * @property {Owner} [lone] The latest task of a worker whose tasks never overlap.
+ * @property {import('./job.js').Instance} [lone] The latest task of a worker whose tasks never overlap.
  */
 
 /** It must not wait for the runner, as `--require` can load this package before that. */
@@ -36,11 +36,14 @@ const { isWorker } = current;
 const currentOwner = () => current.storage?.getStore();
 
 /** A callback may serve the running task from a socket that an earlier one opened. */
-function currentTask() {
+function currentJob() {
   const owner = currentOwner();
-  if (!current.lone || (owner?.task && !owner.isFinished)) return owner?.task;
-  return current.lone.isFinished ? undefined : current.lone.task;
+  const job = owner?.task ? /** @type {import('./job.js').Instance} */ (owner) : undefined;
+  if (!current.lone || (job && !job.isFinished)) return job;
+  return current.lone.isFinished ? undefined : current.lone;
 }
+
+const currentTask = () => currentJob()?.task;
 
 /**
  * @template Arg, Result
@@ -53,4 +56,4 @@ function within(owner, body, arg) {
   return current.storage.run(owner, body, arg);
 }
 
-module.exports = { current, currentOwner, currentTask, within, isWorker };
+module.exports = { current, currentOwner, currentJob, currentTask, within, isWorker };

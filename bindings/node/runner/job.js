@@ -1,10 +1,10 @@
 'use strict';
 // One running job, and all that it sends back.
 
-const { c, TP, failure, check } = require('../ffi/index.js');
+const { c, TP, output, outputSize, failure, check, viewOfOutput } = require('../ffi/index.js');
 const { AbortController, Promise, Symbol, TypeError } = require('../globals.js');
 const { withLibraryError } = require('../values/errors.js');
-const { encode } = require('../values/index.js');
+const { encode, decode } = require('../values/index.js');
 
 /**
  * @typedef {object} Outlet A worker's way back to its callers.
@@ -31,6 +31,14 @@ class Task {
     return this.#job.signal();
   }
 
+  get id() {
+    return this.#job.identity().id;
+  }
+
+  get context() {
+    return this.#job.identity().context;
+  }
+
   /** @param {unknown} message */
   progress(message) {
     if (!this.#job.isFinished) check(this.#job.post(TP.EVENT_PROGRESS, message, 'progress'));
@@ -47,6 +55,8 @@ class Job {
   #controller;
   /** @type {(() => void) | undefined} */
   #onNotice;
+  /** @type {{id: number, context: Record<string, any>} | undefined} */
+  #identity;
   #wasCancelled = false;
   #outlet;
   #id;
@@ -65,6 +75,30 @@ class Job {
 
   get task() {
     return (this.#task ??= new Task(this));
+  }
+
+  identity() {
+    if (this.#identity || this.isFinished) return this.#identity ?? { id: 0, context: {} };
+    const { worker } = this.#outlet;
+    c.tp_job_context(worker, this.#id, output, outputSize);
+    const bytes = viewOfOutput();
+    const context =
+      bytes.length > 0 ? decode(TP.FORMAT_MSGPACK, bytes, 0, bytes.length, 'context') : {};
+    this.#identity = { id: c.tp_job_id(worker, this.#id), context };
+    return this.#identity;
+  }
+
+  /** Whether what it prints goes to its caller. */
+  isOverheard() {
+    return !this.isFinished && c.tp_job_wants(this.#outlet.worker, this.#id, TP.EVENT_STDOUT) === 1;
+  }
+
+  /**
+   * @param {number} fd
+   * @param {Uint8Array} bytes
+   */
+  print(fd, bytes) {
+    c.tp_job_print(this.#outlet.worker, this.#id, fd, bytes, bytes.length);
   }
 
   isCancelled() {
@@ -171,5 +205,7 @@ class Job {
     this.loans = undefined;
   }
 }
+
+/** @typedef {Job} Instance */
 
 module.exports = { Job };

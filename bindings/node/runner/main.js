@@ -20,7 +20,11 @@ const thread = workerData?.polypool;
 const worker = numberFrom(c.tp_worker_open(thread?.ticket ?? 0, output, failure));
 const config = configOf(worker);
 const exit = process.exit.bind(process);
-const scripts = new Scripts(config.worker_data, provideToImport);
+const sources = config.tracks_sources ? require('./sources.js') : undefined;
+const scripts = new Scripts(config.worker_data, (path) => {
+  provideToImport(path);
+  sources?.trackImports();
+});
 const sweeper = new Sweeper();
 const steps = new Steps(worker, {
   scripts,
@@ -62,5 +66,6 @@ process.argv.push(...(config.host?.args ?? []));
 watchUncaughtErrors(worker);
 printSynchronously();
 provideModule();
+sources?.trackSources();
 socketFrom(c.tp_worker_descriptor(worker, output, failure), turn).on('close', leave);
 turn();

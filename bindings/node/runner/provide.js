@@ -10,9 +10,12 @@ const { Object } = require('../globals.js');
 const Module = require('node:module');
 
 const INDEX = path.join(__dirname, '..', 'index.js');
+let isProvided = false;
 let isHooked = false;
 
 function provideModule() {
+  if (isProvided) return;
+  isProvided = true;
   const resolveFilename = Module._resolveFilename;
   Module._resolveFilename = (/** @type {string} */ request, /** @type {unknown[]} */ ...rest) =>
     request === 'polypool' ? INDEX : resolveFilename.call(Module, request, ...rest);

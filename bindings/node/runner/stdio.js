@@ -2,6 +2,7 @@
 
 const { c } = require('../ffi/index.js');
 const { Buffer, Object, process } = require('../globals.js');
+const { currentJob } = require('./current-task.js');
 
 /** @param {number} fd */
 function openStream(fd) {
@@ -11,10 +12,20 @@ function openStream(fd) {
   stream._writev = undefined;
   stream._write = (chunk, encoding, done) => {
     const bytes = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
-    c.tp_worker_print(fd, bytes, bytes.length);
+    const job = currentJob();
+    if (job && !job.isFinished) job.print(fd, bytes);
+    else c.tp_worker_print(fd, bytes, bytes.length);
     done();
   };
-  return Object.assign(stream, { fd, isTTY });
+  Object.assign(stream, { fd, isTTY });
+  if (isTTY) {
+    // Lines that go to a caller must have no colours in them.
+    const get = () => !currentJob()?.isOverheard();
+    /** @param {unknown} value */
+    const set = (value) => Object.defineProperty(stream, 'isTTY', { value, writable: true });
+    Object.defineProperty(stream, 'isTTY', { get, set });
+  }
+  return stream;
 }
 
 /**

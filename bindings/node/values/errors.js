@@ -132,6 +132,14 @@ function rebuild(handle) {
   const error = newError('Error', name, message, stack);
   const cause = c.tp_error_cause(handle);
   if (cause) define(error, 'cause', rebuild(cause), false);
+  return withFields(error, handle);
+}
+
+/**
+ * @param {Error} error
+ * @param {number} handle
+ */
+function withFields(error, handle) {
   const fields = partOf(handle, TP.PART_FIELDS);
   if (fields.length === 0) return error;
   for (const [key, value] of Object.entries(read(TP.FORMAT_MSGPACK, fields)))
@@ -153,6 +161,8 @@ function toThrown(status, handle) {
   }
   const cause = c.tp_error_cause(handle);
   const error = new PoolError(code, message, cause ? { cause: rebuild(cause) } : undefined);
+  // Any other status may have the fields of what a script threw, such as a `code` of its own.
+  if (code === 'TP_TIMEOUT' || code === 'TP_WORKER_DIED') withFields(error, handle);
   const exitCode = c.tp_error_exit_code(handle);
   const signal = c.tp_error_signal(handle);
   return Object.assign(error, exitCode >= 0 && { exitCode }, signal > 0 && { signal });

@@ -1,0 +1,21 @@
+'use strict';
+
+const { isAbsolute } = require('node:path');
+const { fileURLToPath } = require('node:url');
+const { Set } = require('../globals.js');
+
+/**
+ * @param {(file: string) => void} noteFile
+ * @returns {(place: string) => void} Takes a path or a URL, and passes each file on once.
+ */
+function noteOnce(noteFile) {
+  const noted = new Set();
+  return (place) => {
+    const file = place.startsWith('file:///') ? fileURLToPath(place) : place;
+    if (!isAbsolute(file) || noted.has(file)) return;
+    noted.add(file);
+    noteFile(file);
+  };
+}
+
+module.exports = { noteOnce };
