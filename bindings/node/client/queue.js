@@ -8,17 +8,18 @@ const {
   output,
   outputSize,
   failure,
-  numberIn,
   viewOfOutput,
   numberFrom,
   socketFrom,
   Owned,
 } = require('../ffi/index.js');
-const { Buffer, Math, nextTurn } = require('../globals.js');
+const { Buffer, DataView, Math, nextTurn } = require('../globals.js');
 
 /** Where tp_queue_pack puts each field of an event. */
 const AT = { TAG: 0, SIZE: 8, TYPE: 12, STATUS: 13, FORMAT: 14, PAYLOAD: 16 };
 const packed = Buffer.allocUnsafeSlow(64 << 10);
+/** Quicker than Buffer's methods, which check their arguments. */
+const fields = new DataView(packed.buffer);
 
 /**
  * @typedef {object} QueueEvent It and its payload last until the callback returns.
@@ -41,13 +42,13 @@ function eventAt(index, offset) {
   const start = offset + AT.PAYLOAD;
   return {
     index,
-    tag: numberIn(packed, offset + AT.TAG),
+    tag: fields.getUint32(offset + AT.TAG, true) + fields.getUint32(offset + AT.TAG + 4, true) * 2 ** 32,
     type: packed[offset + AT.TYPE],
     status: packed[offset + AT.STATUS],
     format: packed[offset + AT.FORMAT],
     buffer: packed,
     start,
-    end: start + packed.readUInt32LE(offset + AT.SIZE),
+    end: start + fields.getUint32(offset + AT.SIZE, true),
   };
 }
 

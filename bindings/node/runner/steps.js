@@ -11,7 +11,7 @@ const {
   view,
   viewOfOutput,
 } = require('../ffi/index.js');
-const { Buffer, Set } = require('../globals.js');
+const { Buffer, DataView, Set } = require('../globals.js');
 const { Draft } = require('../values/draft.js');
 const { decode } = require('../values/index.js');
 const { current, within } = require('./current-task.js');
@@ -20,6 +20,8 @@ const { Job } = require('./job.js');
 /** Where tp_worker_step_pack puts each field. */
 const AT = { JOB: 0, ENTRY: 4, SIZE: 8, FORMAT: 12, IS_INLINE: 13, ADDRESS: 16, ARGUMENT: 24 };
 const packed = Buffer.allocUnsafeSlow(32 << 10);
+/** Quicker than Buffer's methods, which check their arguments. */
+const fields = new DataView(packed.buffer);
 
 /**
  * @typedef {object} Surroundings
@@ -100,15 +102,15 @@ class Steps {
   }
 
   #newJob() {
-    return new Job(this.#outlet, packed.readUInt32LE(AT.JOB), packed[AT.FORMAT]);
+    return new Job(this.#outlet, fields.getUint32(AT.JOB, true), packed[AT.FORMAT]);
   }
 
   /** @param {boolean} findsFunction */
   #load(findsFunction) {
     const { scripts } = this.#surroundings;
     const job = this.#newJob();
-    const id = packed.readUInt32LE(AT.JOB);
-    const entry = packed.readUInt32LE(AT.ENTRY);
+    const id = fields.getUint32(AT.JOB, true);
+    const entry = fields.getUint32(AT.ENTRY, true);
     const path = c.tp_worker_script(this.#worker, entry);
     const name = c.tp_worker_function(this.#worker, entry);
     const load = async () => {
@@ -121,7 +123,7 @@ class Steps {
   /** @param {boolean} isStream */
   #call(isStream) {
     const job = this.#newJob();
-    const entry = this.#functions[packed.readUInt32LE(AT.ENTRY)];
+    const entry = this.#functions[fields.getUint32(AT.ENTRY, true)];
     const body = isStream
       ? async (/** @type {unknown} */ arg) => job.sendItems(await entry(arg))
       : entry;
@@ -148,7 +150,7 @@ class Steps {
 
   /** @param {InstanceType<typeof Job>} job */
   #readArgument(job) {
-    const size = packed.readUInt32LE(AT.SIZE);
+    const size = fields.getUint32(AT.SIZE, true);
     const format = packed[AT.FORMAT];
     this.#reading = job;
     if (packed[AT.IS_INLINE])
