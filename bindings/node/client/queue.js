@@ -42,7 +42,9 @@ function eventAt(index, offset) {
   const start = offset + AT.PAYLOAD;
   return {
     index,
-    tag: fields.getUint32(offset + AT.TAG, true) + fields.getUint32(offset + AT.TAG + 4, true) * 2 ** 32,
+    tag:
+      fields.getUint32(offset + AT.TAG, true) +
+      fields.getUint32(offset + AT.TAG + 4, true) * 2 ** 32,
     type: packed[offset + AT.TYPE],
     status: packed[offset + AT.STATUS],
     format: packed[offset + AT.FORMAT],
