@@ -30,6 +30,7 @@ lint_javascript() {
   on_files '*.js' '*.cjs' '*.mjs' '*.ts' -- node_modules/.bin/prettier --log-level warn "${mode[@]}"
   node_modules/.bin/eslint ${fix:+--fix} .
   need_node examples/markdown
+  need_node examples/opentelemetry
   node_modules/.bin/tsc -p .
 }
 

@@ -30,6 +30,7 @@ suite_system() {
   need_node examples/markdown
   need_debian go:golang-go
   need_promtool
+  need_node examples/opentelemetry
   "$venv/bin/pytest" -q tests/system
 }
 

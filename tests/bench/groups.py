@@ -52,6 +52,7 @@ GROUPS = {
     ),
     "node-load": Group(NODE, ["polypool"], NODE_POOLS, ["delay", "trickle"]),
     "node-options": Group(NODE, ["polypool"], [], ["options"]),
+    "node-events": Group(NODE, ["polypool"], [], ["events"]),
     "node-map": Group(NODE, ["polypool"], [], ["map", "throughput"]),
     "node-bytes": Group(NODE, ["polypool", "polypool shared"], NODE_POOLS, ["buffer", "typed"]),
     "node-records": Group(NODE, ["polypool"], NODE_POOLS, ["records"]),

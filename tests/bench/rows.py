@@ -100,6 +100,14 @@ OTHERS = [
         "without options",
         "polypool",
     ),
+    beside(
+        "Node, a listener for each task",
+        "node-events",
+        "with events",
+        "k/s",
+        "without events",
+        "polypool",
+    ),
     beside("Node map of tiny items", "node-map", "map", "k/s", "throughput", "polypool"),
     beside("Lua map of tiny items", "lua-map", "map", "k/s", "throughput", "polypool"),
     *(

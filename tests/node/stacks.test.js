@@ -3,7 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { run } = require('polypool');
-const { test, collect, JS } = require('./support.js');
+const { test, testEachKind, collect, JS } = require('./support.js');
 
 const { signal } = new AbortController();
 const CALLS = {
@@ -12,6 +12,10 @@ const CALLS = {
   'the global run': (pool, arg, options) => run(JS, arg, options),
   'Promise.all': (pool, arg, options) => Promise.all([pool.run(JS, arg, options)]),
   module: (pool, arg, { name, ...options }) => pool.module(JS)[name](arg, options),
+  async broadcast(pool, arg, options) {
+    await pool.run(JS);
+    await pool.broadcast(JS, arg, options);
+  },
   map: (pool, arg, options) => collect(pool.map(JS, [arg], options)),
   stream: (pool, arg, options) => collect(pool.stream(JS, arg, options)),
 };
@@ -31,3 +35,27 @@ for (const [title, call] of Object.entries(CALLS)) {
     await assert.rejects(late, { code: 'TP_TIMEOUT', stack });
   });
 }
+
+testEachKind(
+  'a timeout and a crash name their task and worker',
+  async ({ newPool, newGate }) => {
+    const pool = newPool({ coreWorkers: 1 });
+    const worker = await pool.run(JS, null, { name: 'pid' });
+    const late = pool.run(JS, newGate().path, { name: 'hold', timeout: 200, grace: 0 });
+    await assert.rejects(late, {
+      code: 'TP_TIMEOUT',
+      script: JS,
+      function: 'hold',
+      worker,
+      tries: 1,
+    });
+    await assert.rejects(pool.run(JS, 3, { name: 'exit', retries: 1 }), {
+      code: 'TP_WORKER_DIED',
+      message: /tasks\.js/,
+      function: 'exit',
+      tries: 2,
+      exitCode: 3,
+    });
+  },
+  ['process', 'shared'],
+);

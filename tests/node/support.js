@@ -1,6 +1,6 @@
 'use strict';
 
-const { execFileSync, execFile } = require('node:child_process');
+const { execFileSync, execFile, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
@@ -17,6 +17,7 @@ function test(name, body) {
   nodeTest(name, { timeout: 60_000 }, async () => {
     const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'polypool-test-'));
     const cleanUps = [];
+    const servers = [];
     const write = (name, text) => {
       const file = path.join(directory, name);
       fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -41,6 +42,12 @@ function test(name, body) {
         cleanUps.push(() => pool.close({ timeout: 0 }));
         return pool;
       },
+      /** The name of a shared pool that is stopped after the test. */
+      newSharedName() {
+        const name = `${path.basename(directory)}-${servers.length}`;
+        servers.push(name);
+        return name;
+      },
       /** A FIFO that a task opens and reads. See tests/scripts/tasks.js. */
       newGate() {
         const fifo = path.join(directory, `gate-${cleanUps.length}`);
@@ -60,9 +67,25 @@ function test(name, body) {
       await body(tools);
     } finally {
       for (const cleanUp of cleanUps) await cleanUp();
+      for (const name of servers) spawnSync('polypool', ['stop', '--shared', name]);
       fs.rmSync(directory, { recursive: true });
     }
   });
+}
+
+/** The same test where workers are processes, threads, and those of a shared pool. */
+function testEachKind(name, body, kinds = ['process', 'thread', 'shared']) {
+  for (const kind of kinds) {
+    test(`${kind}: ${name}`, (tools) => {
+      const place = () =>
+        kind === 'shared' ? { shared: tools.newSharedName() } : { isolation: kind };
+      return body({
+        ...tools,
+        kind,
+        newPool: (options) => tools.newPool({ ...place(), ...options }),
+      });
+    });
+  }
 }
 
 async function collect(items) {
@@ -87,4 +110,14 @@ function collectGarbage() {
 
 const ISOLATIONS = ['process', 'thread'];
 
-module.exports = { test, collect, eventually, collectGarbage, ISOLATIONS, JS, PYTHON, LUA };
+module.exports = {
+  test,
+  testEachKind,
+  collect,
+  eventually,
+  collectGarbage,
+  ISOLATIONS,
+  JS,
+  PYTHON,
+  LUA,
+};

@@ -51,6 +51,11 @@ const RIGHT = [
   'await images.parse("1")',
   'const nine: number = await square.default(3)',
   'await pool.module("any.py").anything(1)',
+  'pool.on("task", ({ runMs, status }) => status === "TP_OK" && runMs.toFixed())',
+  'pool.once("workerExit", ({ reason }) => reason === "crash")',
+  'const all: number[] = await pool.broadcast<number>("a.js", 1, { replay: true })',
+  'pool.run("a.js", 1, { workerLimit: 1, context: { a: 1 }, onOutput: ({ text }) => text.trim() })',
+  'new Pool({ isolation: "inline", context: () => ({ a: 1 }) }).stats({ interval: true }).scripts[0].runMs.max',
 ];
 
 const WRONG = [
@@ -70,6 +75,11 @@ const WRONG = [
   'images.count(1)',
   'square.default("3")',
   'polypool.currentTask()?.canceled',
+  'pool.on("worker_exit", () => {})',
+  'pool.on("task", ({ reason }) => reason)',
+  'pool.run("a.js", 1, { replay: true })',
+  'pool.broadcast("a.js", 1, { key: 1 })',
+  'new Pool({ context: { a: 1 } })',
 ];
 
 test('tsc accepts right calls, and refuses each wrong one', async ({ write, node, directory }) => {

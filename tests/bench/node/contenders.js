@@ -14,6 +14,8 @@ function polypool(script, options) {
     run: (arg) => pool.run(script, arg),
     runWith: (arg, taskOptions) => pool.run(script, arg, taskOptions),
     map: (args) => pool.map(script, args),
+    // Release 0.1 has no events.
+    on: pool.on?.bind(pool),
     pids: () => pool.stats().pids,
     handover(bytes) {
       if (!pool.share) return null;

@@ -65,6 +65,16 @@ module.exports = {
     };
   },
 
+  async events(pool) {
+    const without = await warmFlood(pool, pool.run);
+    if (!pool.on) return { 'with events': null, 'without events': without };
+    let runMs = 0;
+    pool.on('task', (task) => (runMs += task.runMs));
+    const listening = await warmFlood(pool, pool.run);
+    if (!(runMs > 0)) throw new Error('no events');
+    return { 'with events': listening, 'without events': without };
+  },
+
   async map(pool) {
     const estimate = await mapRate(pool, 100000);
     return { map: await mapRate(pool, Math.min(1e6, Math.ceil(estimate * 400))) };

@@ -1,0 +1,81 @@
+'use strict';
+// isolation: 'inline', which runs JavaScript in the caller.
+
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const { Session } = require('node:inspector');
+const path = require('node:path');
+const { test, collect, JS, PYTHON } = require('./support.js');
+
+const INLINE = { isolation: 'inline' };
+
+test('JavaScript runs in the caller, and other languages in workers', async ({ newPool }) => {
+  const pool = newPool(INLINE);
+  const tasks = pool.module(JS);
+  assert.equal(await tasks.pid(), process.pid);
+  assert.deepEqual(await collect(pool.map(JS, [1, 2], { name: 'pid' })), [
+    process.pid,
+    process.pid,
+  ]);
+  assert.deepEqual(await pool.broadcast(JS, null, { name: 'pid' }), [process.pid]);
+  assert.equal(await tasks.add(pool.share({ a: 1, b: 2 }), { key: 'k' }), 3);
+  await assert.rejects(tasks.fail('no'), { name: 'RangeError', detail: 7 });
+  const messages = [];
+  await tasks.report(2, { onProgress: (message) => messages.push(message) });
+  assert.deepEqual(messages, [1, 2]);
+  assert.deepEqual(pool.stats().pids, []);
+  assert.notEqual(await pool.module(PYTHON).pid(), process.pid);
+});
+
+test('values are copied, and a script has what a worker gives it', async ({
+  newPool,
+  write,
+  directory,
+}) => {
+  const script = write(
+    'task.js',
+    `let setUps = 0;
+     let farewell;
+     exports.__setup__ = (data) => { setUps++; farewell = data; };
+     exports.__teardown__ = () => require('node:fs').writeFileSync(farewell, 'bye');
+     exports.default = (list) => [list.push(0), setUps, polypool.currentTask().context];`,
+  );
+  const workerData = path.join(directory, 'farewell');
+  const pool = newPool({ ...INLINE, workerData });
+  const list = [];
+  assert.deepEqual(await pool.run(script, list), [1, 1, {}]);
+  assert.deepEqual(await pool.run(script, list, { context: { a: 1 } }), [1, 1, { a: 1 }]);
+  assert.deepEqual(list, []);
+
+  const warned = once(process, 'warning');
+  await pool.reload();
+  assert.match((await warned)[0].message, /cannot replace the scripts that have run in the caller/);
+  await pool.close();
+  assert.equal(fs.readFileSync(workerData, 'utf8'), 'bye');
+});
+
+test("the caller's debugger stops at `debugger`, and reads the argument", async ({
+  newPool,
+  write,
+}) => {
+  const script = write('task.mjs', 'export default function double(n) { debugger; return 2 * n; }');
+  const session = new Session();
+  const stops = [];
+  session.connect();
+  session.on('Debugger.paused', ({ params }) => {
+    const [{ callFrameId, functionName }] = params.callFrames;
+    session.post(
+      'Debugger.evaluateOnCallFrame',
+      { callFrameId, expression: 'n' },
+      (_, { result }) => stops.push([functionName, result.value]),
+    );
+  });
+  session.post('Debugger.enable');
+  try {
+    assert.equal(await newPool(INLINE).run(script, 21), 42);
+  } finally {
+    session.disconnect();
+  }
+  assert.deepEqual(stops, [['double', 21]]);
+});
