@@ -283,7 +283,7 @@ test("an unknown option is answered in Node's own names", async ({ newPool }) =>
     [{ transferList: [new ArrayBuffer(1)] }, /did you mean "transfer"/],
     [{ timout: 1, onProgress() {} }, /did you mean "timeout"/],
     [{ callback() {} }, /^unknown option "callback"$/],
-    [{ colour: 1 }, /there are timeout, .*key, signal, onProgress, transfer$/],
+    [{ colour: 1 }, /there are timeout, .*key, .*signal, onProgress, onOutput, transfer$/],
   ]) {
     await assert.rejects(pool.run(LUA, 1, options), { code: 'TP_INVALID', message });
   }

@@ -128,6 +128,11 @@ const IMPORTS = {
     'v.mjs': 'export default #',
     'b.mjs': 'export { default } from "./v.mjs"',
   },
+  'import, beside that of polypool': {
+    'a.mjs': 'import v from "./b.mjs"; import "polypool"; export default () => v',
+    'v.mjs': 'export default #',
+    'b.mjs': 'export { default } from "./v.mjs"',
+  },
   'import, with top-level await': {
     'a.mjs': 'import v from "./v.mjs"; await 0; export default () => v',
     'v.mjs': 'export default #',

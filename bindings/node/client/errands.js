@@ -4,7 +4,7 @@
 
 const { c, TP, output, failure, takeError, numberIn, Owned } = require('../ffi/index.js');
 const { Promise, Set, nextTurn } = require('../globals.js');
-const { provideModule, provideToImport } = require('../runner/provide.js');
+const { provideModule, importProvided } = require('../runner/provide.js');
 const { Scripts } = require('../runner/scripts.js');
 const { Steps, configOf } = require('../runner/steps.js');
 
@@ -47,8 +47,8 @@ class Errands {
   async #runToEnd(worker) {
     // The queue is in the middle of a batch of events.
     await undefined;
-    const beforeImport = this.#isInline ? provideToImport : undefined;
-    this.#scripts ??= new Scripts(configOf(worker.handle).worker_data, beforeImport);
+    const importModule = this.#isInline ? importProvided : undefined;
+    this.#scripts ??= new Scripts(configOf(worker.handle).worker_data, importModule);
     let wake = () => {};
     const steps = new Steps(worker.handle, {
       scripts: this.#scripts,

@@ -5,7 +5,7 @@
 const { workerData } = require('node:worker_threads');
 const { c, TP, output, failure, numberFrom, socketFrom } = require('../ffi/index.js');
 const { process, nextTurn, uptime } = require('../globals.js');
-const { provideModule, provideToImport } = require('./provide.js');
+const { provideModule, importProvided } = require('./provide.js');
 const { Scripts } = require('./scripts.js');
 const { printSynchronously } = require('./stdio.js');
 const { Steps, configOf } = require('./steps.js');
@@ -21,10 +21,7 @@ const worker = numberFrom(c.tp_worker_open(thread?.ticket ?? 0, output, failure)
 const config = configOf(worker);
 const exit = process.exit.bind(process);
 const sources = config.tracks_sources ? require('./sources.js') : undefined;
-const scripts = new Scripts(config.worker_data, (path) => {
-  provideToImport(path);
-  sources?.trackImports();
-});
+const scripts = new Scripts(config.worker_data, sources?.importTracked ?? importProvided);
 const sweeper = new Sweeper();
 const steps = new Steps(worker, {
   scripts,

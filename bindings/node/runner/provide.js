@@ -51,4 +51,10 @@ function provideToImport(script) {
   Module.register(pathToFileURL(path.join(__dirname, 'resolve-hook.mjs')));
 }
 
-module.exports = { provideModule, provideToImport };
+/** @param {string} script */
+function importProvided(script) {
+  provideToImport(script);
+  return import(pathToFileURL(script).href);
+}
+
+module.exports = { provideModule, importProvided };

@@ -48,15 +48,15 @@ class Scripts {
   /** @type {any[]} */
   #loaded = [];
   #workerData;
-  #beforeImport;
+  #importModule;
 
   /**
    * @param {unknown} workerData
-   * @param {(path: string) => void} [beforeImport]
+   * @param {(path: string) => Promise<any>} [importModule]
    */
-  constructor(workerData, beforeImport) {
+  constructor(workerData, importModule = (path) => import(pathToFileURL(path).href)) {
     this.#workerData = workerData;
-    this.#beforeImport = beforeImport;
+    this.#importModule = importModule;
   }
 
   /** @param {string} path */
@@ -88,8 +88,7 @@ class Scripts {
       exported = await require(path);
     } catch (error) {
       if (!NEEDS_IMPORT.has(/** @type {any} */ (error)?.code)) throw error;
-      this.#beforeImport?.(path);
-      exported = await import(pathToFileURL(path).href);
+      exported = await this.#importModule(path);
     }
     if (types.isPromise(exported?.default))
       exported = { ...exported, default: await exported.default };

@@ -8,6 +8,7 @@ const { types } = require('node:util');
 const { c } = require('../ffi/index.js');
 const { Object, process } = require('../globals.js');
 const { noteOnce } = require('./note-once.js');
+const { importProvided } = require('./provide.js');
 
 /** @type {any} Node has no public way to see what `require` loads, before version 22. */
 const Module = require('node:module');
@@ -91,4 +92,15 @@ function trackSources() {
   if (/--import\b/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)) catchUp();
 }
 
-module.exports = { trackSources, trackImports };
+/** @param {string} script */
+async function importTracked(script) {
+  trackImports();
+  try {
+    return await importProvided(script);
+  } finally {
+    // A `require` that failed has left some modules half loaded, and those pass no hook.
+    if (process.features.require_module && !Module.registerHooks) catchUp();
+  }
+}
+
+module.exports = { trackSources, importTracked };
