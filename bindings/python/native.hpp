@@ -83,7 +83,8 @@ bool unchanged(PyObject* lists);
 // ---- client.cpp ----
 
 // Drains the queue into a list of (tag, type, value). For a map's outcomes the tag is the position,
-// and the value a list. `read(status, format, data)` gives each value that is not a simple one.
+// and the value a list. A line is text; a log and the records of tasks are bytes.
+// `read(status, format, data)` gives each other value that is not a simple one.
 PyObject* drain(tp_queue* queue, int64_t timeout_ms, PyObject* read);
 
 enum Fed { FED_ALL = 0, FED_ENDED = 1, FED_UNFIT = 2, FED_RAISED = 3, FED_UNSETTLED = 4 };

@@ -19,6 +19,8 @@
   $2 = buffer.bytes().size();
 }
 
+%apply (const void *data, uint64_t size) { (const void *json, uint64_t size) };
+
 %typemap(in) (const void *key, uint64_t key_size) (polypool::python::Buffer buffer) {
   if ($input != Py_None && !buffer.borrow($input)) SWIG_fail;
   $1 = const_cast<char *>(buffer.bytes().data());
@@ -49,6 +51,8 @@
 %thread tp_worker_step;
 %thread tp_job_wait_room;
 %thread tp_worker_print;
+%thread tp_job_print;
+%thread tp_template_next;
 
 %include "polypool.i"
 %include "native.hpp"

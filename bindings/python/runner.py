@@ -12,6 +12,6 @@ if __name__ in ("__main__", "__polypool_child__"):
 
     sys.path[:] = [entry for entry in sys.path if entry != home]
     if __name__ == "__main__":
-        worker.main()
+        worker.main(is_forked=sys.argv[-1] == "--template")
     else:
         children.inherit(*globals()["inheritance"])

@@ -78,6 +78,9 @@ GROUPS = {
         PYTHON, ["polypool"], ["multiprocessing.Pool", "joblib"], ["resize", "group_by"]
     ),
     "sklearn": Group(PYTHON, ["polypool"], ["joblib"], ["grid_search"]),
+    "forkserver": Group(
+        [sys.executable, HERE / "python" / "replacement.py"], ["forkserver", "spawn"]
+    ),
     "lua": Group(LUA, ["polypool"], ["luv"], ["throughput", "latency"]),
     "lua-map": Group(LUA, ["polypool"], [], ["throughput", "map", "string"]),
     "c": Group(C, ["polypool"], ["bare ping-pong"], [LUA_WORK]),

@@ -124,6 +124,20 @@ OTHERS = [
         "empty task",
         "polypool",
     ),
+    *(
+        between(
+            f"Forked or spawned, with scikit-learn: {title}",
+            "forkserver",
+            figure,
+            unit,
+            "forkserver",
+            "spawn",
+        )
+        for title, figure, unit in [
+            ("first task after a kill", "after a kill", "ms"),
+            ("PSS of four workers", "memory", "MiB"),
+        ]
+    ),
     Row("Lua echo of a 16 MiB string", "lua-map", "string", "ms"),
     Row("C to Lua throughput", "c", "throughput", "k/s"),
     Row("C to Lua latency", "c", "latency", "µs"),

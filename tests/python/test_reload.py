@@ -1,6 +1,11 @@
 """One version of the code."""
 
+import os
+import zipfile
+
 import pytest
+
+from support import fails
 
 
 @pytest.mark.parametrize("shared", ["", "test"])
@@ -55,3 +60,83 @@ def test_callables_follow_importlib_reload(program, runtime_dir, shared):
         shared,
     )
     assert output == ["a1", "a1", "a2", "b2", "b2", "True", "True", "b3"]
+
+
+@pytest.fixture
+def script(tmp_path, monkeypatch):
+    """Its edits keep a file's size, and come within a second: Python's bytecode would miss them."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    (tmp_path / "early.py").write_text("version = 1")
+    (tmp_path / "late.py").write_text("version = 1")
+    (tmp_path / "job.py").write_text(
+        "import early\ndef main(_):\n  import late\n  return [early.version, late.version]"
+    )
+    return tmp_path / "job.py"
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
+def test_reload(new_pool, script, start_method):
+    pool = new_pool(core_workers=2, preload=[script], start_method=start_method)
+    pool.ready()
+    assert pool.broadcast(script) == [[1, 1]] * 2
+    script.with_name("early.py").write_text("version = ?")
+    with fails("TP_LOAD_FAILED", "SyntaxError"):
+        pool.reload()
+    assert pool.run(script) == [1, 1]
+    for name in ("early.py", "late.py"):
+        script.with_name(name).write_text("version = 2")
+    pool.reload()
+    assert list(pool.map(script, range(20))) == [[2, 2]] * 20
+
+
+def test_a_running_task_outlasts_a_reload(new_pool, gate):
+    def hold(path):
+        with open(path) as file:
+            return file.read(), os.getpid()
+
+    pool = new_pool(core_workers=2)
+    running = pool.submit(hold, gate.path)
+    gate.reached()
+    pool.reload()
+    gate.open()
+    assert running.result()[1] not in {pool.run(os.getpid, key=key) for key in range(4)}
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
+def test_a_new_client_gets_what_a_script_imports_now(
+    new_private_pool, runtime_dir, script, start_method
+):
+    def new_client():
+        return new_private_pool(2, shared="test", preload=[script], start_method=start_method)
+
+    old = new_client()
+    assert old.run(script) == [1, 1]
+    script.with_name("early.py").write_text("version = 2")
+    assert new_client().run(script) == [2, 1]
+    script.with_name("late.py").write_text("version = 2")
+    assert new_client().run(script) == [2, 2]
+    assert old.run(script)[0] in (1, 2)
+
+
+def test_a_new_client_gets_the_current_modules_of_a_callable(program, runtime_dir, tmp_path):
+    def deploy_module(version):
+        source = f"def version():\n  import zipped\n  return {version}, zipped.version"
+        (tmp_path / "work.py").write_text(source)
+
+    def deploy_archive(version):
+        with zipfile.ZipFile(tmp_path / "library.zip", "w") as archive:
+            archive.writestr("zipped.py", f"version = {version}")
+
+    source = """
+        sys.path.append(os.path.abspath("library.zip"))
+        import work
+        with polypool.Pool(1, shared="test") as pool: print(*pool.run(work.version), pool.run(os.getpid))
+    """
+    deploy_module(1)
+    deploy_archive(1)
+    first = program(source)
+    assert first[:2] == ["1", "1"] and program(source) == first
+    deploy_module(2)
+    assert program(source)[:2] == ["2", "1"]
+    deploy_archive(2)
+    assert program(source)[:2] == ["2", "2"]

@@ -45,6 +45,9 @@ def right(pool: polypool.Pool) -> None:
     assert_type(pool.options(priority=1).map("a.js", [1]), Iterator[Any])
     settling = pool.options(settle=True).options(ordered=False)
     assert_type(settling.map(label, [1]), Iterator[polypool.Outcome])
+    assert_type(pool.broadcast(label, 1, replay=True), list[str])
+    pool.run(label, 1, worker_limit=1, context={"a": 1}, on_output=lambda line: line.text)
+    pool.on("task", lambda event: event.run)()
     assert_type(pool.stream(count, 1), Iterator[int])
     assert_type(pool.stream(words, "a"), Iterator[str])
 
@@ -79,6 +82,12 @@ async def wrong(pool: polypool.Pool) -> None:
     pool.stream(count, "1")  # wrong
     next(pool.stream(count, 1)).upper()  # wrong
     pool.astream(words, 1)  # wrong
+    pool.broadcast(label, "1")  # wrong
+    pool.run(label, 1, replay=True)  # wrong
+    pool.run(label, 1, on_output=label)  # wrong
+    pool.on("tasks", print)  # wrong
+    pool.on("worker_exit", lambda event: event.run)  # wrong
+    polypool.Pool(start_method="fork")  # wrong
     pool.options(priorty=1)  # wrong
     polypool.Pool(core_worker=1)  # wrong
     polypool.Pool(discard_policy="drop")  # wrong

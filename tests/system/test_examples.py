@@ -7,11 +7,14 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from hosts import BUILT
+from processes import server_stats
 from support import ROOT, eventually, fails
 
 EXAMPLES = ROOT / "examples"
@@ -122,26 +125,38 @@ def test_cluster(spawn, runtime_dir):
     check_shared_server(server.stdout.readline().strip(), "cluster-example", 4)
 
 
-def test_gunicorn(spawn, runtime_dir):
+@contextmanager
+def gunicorn(spawn, example, *flags):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        flags = [
-            "--preload",
-            "--workers",
-            "4",
-            "--bind",
-            f"fd://{listener.fileno()}",
-            "--no-control-socket",
-        ]
+        flags += ("--bind", f"fd://{listener.fileno()}", "--no-control-socket")
         server = spawn(
-            "gunicorn", *flags, "app:app", cwd=EXAMPLES / "gunicorn", pass_fds=[listener.fileno()]
+            "gunicorn", *flags, "app:app", cwd=EXAMPLES / example, pass_fds=[listener.fileno()]
         )
         try:
-            check_shared_server(
-                f"http://127.0.0.1:{listener.getsockname()[1]}", "gunicorn-example", 3
-            )
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.terminate()
             server.wait()
+
+
+def test_gunicorn(spawn, runtime_dir):
+    with gunicorn(spawn, "gunicorn", "--preload", "--workers", "4") as url:
+        check_shared_server(url, "gunicorn-example", 3)
+
+
+def test_eight_web_processes_share_one_model(spawn, runtime_dir):
+    def stats():
+        return server_stats("model-example")
+
+    with (
+        gunicorn(spawn, "shared-model", "--workers", "8") as url,
+        ThreadPoolExecutor(16) as threads,
+    ):
+        eventually(lambda: stats() and len(stats()["clients"]) == 8)
+        answers = threads.map(get, [f"{url}/5.1,3.5,1.4,0.2", f"{url}/6.9,3.1,5.9,2.3"] * 24)
+        assert [answer["species"] for answer in answers] == ["setosa", "virginica"] * 24
+        pids = [*stats()["clients"], *stats()["pids"]]
+        assert sum("sklearn" in Path(f"/proc/{pid}/maps").read_text() for pid in pids) == 1
 
 
 @pytest.mark.parametrize(

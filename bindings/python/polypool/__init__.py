@@ -15,11 +15,15 @@ __all__ = [
     "Executor",
     "Future",
     "Outcome",
+    "OutputLine",
     "Pool",
     "PoolError",
     "ScriptError",
     "Share",
     "Task",
+    "TaskEvent",
+    "WorkerExit",
+    "WorkerStart",
     "configure",
     "current_task",
     "global_pool",
@@ -27,7 +31,20 @@ __all__ = [
 ]
 
 if TYPE_CHECKING or not hasattr(sys.modules.get("__main__"), "IS_POLYPOOL_RUNNER"):
-    from ._client.public import Executor, Future, Outcome, Pool, Share, configure, global_pool, run
+    from ._client.public import (
+        Executor,
+        Future,
+        Outcome,
+        OutputLine,
+        Pool,
+        Share,
+        TaskEvent,
+        WorkerExit,
+        WorkerStart,
+        configure,
+        global_pool,
+        run,
+    )
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,6 +1,7 @@
 """Which task the calling code belongs to."""
 
 from contextvars import ContextVar
+from typing import Any
 
 from . import _native as c
 
@@ -14,6 +15,16 @@ class Task:
     def cancelled(self) -> bool:
         """True once the task was cancelled or timed out. A busy loop can read it."""
         return False
+
+    @property
+    def id(self) -> int:
+        """As in the task's event."""
+        return 0
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """The option `context`, or an empty dict."""
+        return {}
 
     def progress(self, message: object) -> None:
         """Passes `message` to the caller's `on_progress`."""

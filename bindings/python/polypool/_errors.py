@@ -13,6 +13,11 @@ class PoolError(Exception):
     exit_code: int | None = None
     signal: int | None = None
     """How the worker ended, for "TP_WORKER_DIED"."""
+    script: str | None = None
+    function: str | None = None
+    worker: int | None = None
+    tries: int | None = None
+    """What ran, in which process and how often, for "TP_TIMEOUT" and "TP_WORKER_DIED"."""
 
 
 class ScriptError(Exception):

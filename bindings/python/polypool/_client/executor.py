@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from .. import _native as c
 from .._errors import PoolError, checked, pool_error
+from .._events import TaskEvent, WorkerExit, WorkerStart
 from . import maps, signatures, waiting
+from .aliases import alias_of
 from .feeding import Feeder
 from .futures import Future
 from .handles import Event, Failed, Queue
@@ -27,6 +29,7 @@ from .stores import Series
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_Stop = Callable[[], None]
 
 _RESULT: int = c.TP_EVENT_RESULT
 _CALLER_RUNS: int = c.TP_CALLER_RUNS
@@ -60,7 +63,9 @@ class Executor(concurrent.futures.Executor):
     def run(self, target: Target, /, *args: Any, **options: Any) -> Any:
         """Runs a script with one argument, or a callable with any, and waits for the result."""
         state = self._state
-        settings = self._options.plus(options) if options else self._options
+        settings = self._options
+        if options or settings.pool_context:
+            settings = settings.for_submit(options)
         submitter = state.submitter or state.new_submitter()
         try:
             queue = state.spare_queues.pop()
@@ -70,7 +75,7 @@ class Executor(concurrent.futures.Executor):
             status, _held = submitter.post(queue, 0, target, args, {}, settings)
             if status == _CALLER_RUNS:
                 submitter.run_errand(queue, 0)
-            while not _report_progress(events := queue.drain(), settings):
+            while not _report_until_the_result(events := queue.drain(), settings):
                 pass
         except BaseException:
             queue.cancel(0)
@@ -128,6 +133,8 @@ class Executor(concurrent.futures.Executor):
         series: Series | None = None,
     ) -> Future[Any]:
         state = self._state
+        if options.pool_context:
+            options = options.for_submit()
         submitter = state.submitter or state.new_submitter()
         collector = state.collector or state.new_collector()
         tag = next(collector.tags)
@@ -168,10 +175,11 @@ class Executor(concurrent.futures.Executor):
         reader = maps.Reader()
         queue = Queue(state.pool, reader)
         batch = int(min(chunksize, 1 << 30)) if chunksize > 1 else 0
-        feeder = Feeder(submitter, queue, fn, iterables, self._options, buffersize, batch)
-        outcomes = maps.Outcomes(queue, reader, feeder)
+        options = self._options.for_submit()
+        feeder = Feeder(submitter, queue, fn, iterables, options, buffersize, batch)
+        outcomes = maps.Outcomes(queue, reader, feeder, options)
         state.maps.add(outcomes)
-        return maps.Results.start(outcomes, self._options, buffersize, deadline)
+        return maps.Results.start(outcomes, options, buffersize, deadline)
 
     @typed_as(signatures.AsyncMap)
     def amap(
@@ -182,26 +190,19 @@ class Executor(concurrent.futures.Executor):
 
         _check_sizes(1, buffersize)
         submitter = self._state.submitter or self._state.new_submitter()
-        return asynchronous.map(submitter, fn, iterables, self._options, buffersize)
+        return asynchronous.map(submitter, fn, iterables, self._options.for_submit(), buffersize)
 
     @typed_as(signatures.Stream)
     def stream(self, target: Target, /, *args: Any, **options: Any) -> Iterator[Any]:
         """The items of a generator, as they come. Leaving the loop cancels it."""
         state = self._state
-        settings = self._options.plus({**options, "stream": True})
+        settings = self._options.for_submit({**options, "stream": True})
         queue = Queue(state.pool)
         try:
             (state.submitter or state.new_submitter()).post(queue, 0, target, args, {}, settings)
-            while True:
-                for event in queue.drain():
-                    _, kind, value = event
-                    if type(value) is Failed:
-                        raise value.error
-                    if kind == c.TP_EVENT_ITEM:
-                        c.tp_queue_ack(queue.handle, 0, 1)
-                        yield value
-                    elif _report_progress([event], settings):
-                        return
+            for item in _values_until_the_result(queue, settings):
+                c.tp_queue_ack(queue.handle, 0, 1)
+                yield item
         finally:
             queue.cancel(0)
 
@@ -211,18 +212,74 @@ class Executor(concurrent.futures.Executor):
         from . import asynchronous
 
         submitter = self._state.submitter or self._state.new_submitter()
-        settings = self._options.plus({**options, "stream": True})
+        settings = self._options.for_submit({**options, "stream": True})
         return asynchronous.stream(submitter, target, args, settings)
 
+    @typed_as(signatures.Broadcast)
+    def broadcast(
+        self, target: Target, /, *args: Any, replay: bool = False, **options: Any
+    ) -> list[Any]:
+        """Runs once on each live worker. With `replay`, later workers run it too, as they start."""
+        state = self._state
+        settings = self._options.for_submit({**options, "broadcast": True, "replay": replay})
+        submitter = state.submitter or state.new_submitter()
+        queue = Queue(state.pool)
+        try:
+            status, held = submitter.post(queue, 0, target, args, {}, settings)
+            if replay:
+                function = alias_of(target) if callable(target) else os.path.abspath(target)
+                state.replays[function, settings.given.get("name")] = held
+            if status == _CALLER_RUNS:
+                submitter.run_errand(queue, 0)
+            return list(_values_until_the_result(queue, settings))
+        finally:
+            queue.cancel(0)
+
+    def reload(self) -> None:
+        """Replaces every worker, a few at a time. Once it returns, no task starts on old code."""
+        queue = Queue(self._state.pool)
+        checked(c.tp_queue_reload(queue.handle, 0))
+        list(_values_until_the_result(queue, self._options))
+        self._state.unload_inline_scripts()
+
+    @overload
+    def on(self, event: Literal["task"], listener: Callable[[TaskEvent], object]) -> _Stop: ...
+    @overload
+    def on(
+        self, event: Literal["worker_start"], listener: Callable[[WorkerStart], object]
+    ) -> _Stop: ...
+    @overload
+    def on(
+        self, event: Literal["worker_exit"], listener: Callable[[WorkerExit], object]
+    ) -> _Stop: ...
+    def on(self, event: str, listener: Callable[[Any], object]) -> _Stop:
+        """Calls `listener` on a thread of the pool's. Gives a function that stops this."""
+        state = self._state
+        state.catch_up()
+        state.listeners.add(event, listener)
+        state.subscribe()
+
+        def stop() -> None:
+            state.catch_up()
+            state.listeners.remove(event, listener)
+            state.subscribe()
+
+        return stop
+
     def ready(self) -> None:
-        """Waits until the workers of `pre_create` and `preload` can take tasks."""
+        """Waits until the workers that start with the pool can take tasks."""
         handle = self._state.pool.handle
         while (results := waiting.for_a_slice(c.tp_ready, handle))[0] == c.TP_PENDING:
             pass
         checked(results)
+        if self._state.awaits_initializer:
+            # A large one comes with a worker's first task, so each gets a task that does nothing.
+            Executor(self._state, TaskOptions({})).broadcast(int, replay=True)
+            self._state.awaits_initializer = False
 
-    def stats(self) -> dict[str, Any]:
-        return self._state.pool.stats()
+    def stats(self, *, interval: bool = False) -> dict[str, Any]:
+        """With `interval`, only what has happened since the last such call."""
+        return self._state.pool.stats(interval)
 
     def shutdown(
         self, wait: bool = True, *, cancel_futures: bool = False, timeout: float | None = None
@@ -245,6 +302,8 @@ class Executor(concurrent.futures.Executor):
             pass
         if state.collector:
             state.collector.wait()
+        state.unload_inline_scripts()
+        state.catch_up()
 
     def terminate_workers(self) -> None:
         """Sends the workers SIGTERM, cancels what has not started, and closes the pool."""
@@ -317,7 +376,19 @@ def _let_go(future: Any) -> None:
     future._held = None
 
 
-def _report_progress(events: list[Event], options: TaskOptions) -> bool:
+def _values_until_the_result(queue: Queue, options: TaskOptions) -> Iterator[Any]:
+    """The items of a stream, or the replies to a broadcast."""
+    while True:
+        for _, kind, value in queue.drain():
+            if type(value) is Failed:
+                raise value.error
+            if kind == _RESULT:
+                return
+            if not options.report(kind, value):
+                yield value
+
+
+def _report_until_the_result(events: list[Event], options: TaskOptions) -> bool:
     """True once the task's result is among its events."""
     for _, kind, value in events:
         if kind == _RESULT:

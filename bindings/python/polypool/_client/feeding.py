@@ -105,13 +105,13 @@ class Feeder:
                 common.format = MSGPACK
                 return script
         label = self._label(NO_NAMES)
-        if self._function is not None or self._submitter.labels.initializer[0]:
+        if self._function is not None or self._submitter.labels.are_required:
             common.format += self._shape or ONE
             common.data, common.shares = label.ending(_expected_count(iterables))
         elif _are_built_in(iterables):
             return script
         path = target if self._function is None else CALL_SCRIPT
-        return pool.find_script(path, options.json, label.origin)
+        return pool.find_script(path, options.json[:-1] + label.alias, label.origin)
 
     def feed(self, count: float) -> None:
         """Adds that many items, or all that are left."""

@@ -40,8 +40,9 @@ class PoolHandle:
             raise take_error(error)
         return script
 
-    def stats(self) -> dict[str, Any]:
-        return json.loads(checked(c.tp_stats(self.handle, '{"spelling": "python"}')))  # type: ignore[no-any-return]
+    def stats(self, interval: bool) -> dict[str, Any]:
+        options = json.dumps({"spelling": "python", "interval": interval})
+        return json.loads(checked(c.tp_stats(self.handle, options)))  # type: ignore[no-any-return]
 
 
 class Failed:
@@ -71,7 +72,7 @@ class Queue:
     map: object = None  # the tp_map that it serves, which must be freed first
 
     def __init__(self, pool: PoolHandle, read: Callable[..., Any] = read_value) -> None:
-        self._pool = pool  # destroying it would cancel this queue's tasks
+        self._pool: PoolHandle | None = pool  # destroying it would cancel this queue's tasks
         self._read = read
         self._process = os.getpid()
         self.handle = checked(c.tp_queue_create(pool.handle, "python"))
@@ -86,6 +87,10 @@ class Queue:
         map, self.map = self.map, None
         free_map(map, mode)
         free(handle)
+
+    def let_pool_go(self) -> None:
+        """For a queue without tasks, which need not keep its pool alive."""
+        self._pool = None
 
     def is_ours(self) -> bool:
         """False in a forked child."""

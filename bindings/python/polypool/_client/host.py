@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 
 from .. import _native as c
 from .._errors import checked
@@ -50,12 +51,15 @@ def _flags() -> list[str]:
     return flags
 
 
+def as_latin1(words: Iterable[object]) -> list[str]:
+    """For JSON, since an argument or a path need not be UTF-8."""
+    return [os.fsencode(str(word)).decode("latin-1") for word in words]
+
+
 def describe() -> None:
     interpreter = _interpreter()
     c.tp_register_host("python", interpreter)
-    # As Latin-1, since an argument need not be UTF-8.
-    argv = [os.fsencode(str(word)).decode("latin-1") for word in sys.argv]
-    data = {"argv": argv, "recursion_limit": sys.getrecursionlimit()}
+    data = {"argv": as_latin1(sys.argv), "recursion_limit": sys.getrecursionlimit()}
     # An embedding program's command line is not Python's.
     flags = _flags() if interpreter == sys.executable else []
     checked(c.tp_describe_host("python", json.dumps({"flags": flags, "data": data})))

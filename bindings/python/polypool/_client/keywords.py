@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from .._events import OutputLine
+
 Path = str | os.PathLike[str]
 
 
@@ -11,6 +13,7 @@ class _TaskDefaults(TypedDict, total=False):
     timeout: float | None
     grace: float | None
     retries: int
+    on_output: Callable[[OutputLine], object] | None
 
 
 class TaskKeywords(_TaskDefaults, total=False):
@@ -19,6 +22,8 @@ class TaskKeywords(_TaskDefaults, total=False):
     queue_timeout: float | None
     priority: int
     key: str | int | None
+    worker_limit: int | None
+    context: Mapping[str, Any] | None
     on_progress: Callable[[Any], object] | None
 
 
@@ -50,11 +55,18 @@ class PoolKeywords(_TaskDefaults, total=False):
     max_value_size: int
     pre_create: bool | Sequence[str]
     preload: Sequence[Path]
+    preload_modules: Sequence[str]
+    start_method: Literal["spawn", "forkserver"]
+    start_timeout: float | None
+    drain_on_sigterm: bool
+    context: Callable[[], Mapping[str, Any] | None] | None
+    forward_logs: bool
+    trace: Path | None
     worker_data: Any
     runtimes: Mapping[str, Mapping[str, Any]]
     exec_argv: Sequence[str]
     env: Mapping[str, str]
-    isolation: Literal["process"]
+    isolation: Literal["process", "inline"]
     shared: str | None
     ignore_env: Sequence[str]
     # As ProcessPoolExecutor has them.

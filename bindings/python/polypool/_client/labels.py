@@ -16,7 +16,8 @@ from .._errors import pool_error
 from .._values import main_module, payloads, usage
 from .._values.drafts import Collected
 from .._values.labels import FOOTER, SHARE_ID_SIZE, Contents, Encoded
-from . import reloads
+from . import logs, reloads
+from .aliases import alias_of
 from .cargo import Cargo
 from .definitions import Definitions
 from .shares import Share
@@ -73,6 +74,8 @@ class Label:
     def __init__(self, labels: "Labels", function: object, names: Iterable[str]) -> None:
         namespace = main_module.namespace()
         self.function = function
+        self.alias = "}" if function is None else alias_of(function)
+        self._log_levels = logs.levels() if labels.forwards_logs else None
         self._store = labels.store
         self._cargo = cargo = Cargo(labels.store)
         encoded = None if function is None else self._encode_function()
@@ -90,6 +93,7 @@ class Label:
             sys.implementation.cache_tag,
             [os.fspath(entry) for entry in path],
             reloads.history,
+            self._log_levels,
             {name: namespace[name] for name in ("__file__", "__package__") if name in namespace},
             [
                 (
@@ -136,6 +140,8 @@ class Label:
         return label + FOOTER.pack(len(label), self._id)
 
     def is_current(self) -> bool:
+        if self._log_levels is not None and self._log_levels != logs.levels():
+            return False
         return c.unchanged(self._records) and (
             not self._opaque or all(one.opaque_parts_are_unchanged() for one in self._opaque)
         )
@@ -156,6 +162,9 @@ class Labels:
         self.definitions = Definitions(store)
         # The ending of its label, and its shares, if it is too large for the pool's options.
         self.initializer: tuple[bytes | None, list[Any]] = None, []
+        self.forwards_logs = False
+        # Whether every task of a Python script needs a label, whatever its argument.
+        self.are_required = False
         self._kept: dict[tuple[int, frozenset[str]], Label] = {}
         self._lock = threading.RLock()
 

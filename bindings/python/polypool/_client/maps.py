@@ -19,6 +19,8 @@ from .handles import Event, Failed, Queue, read_value
 from .options import TaskOptions
 from .waiting import SLICE_MS
 
+_PRINTED = (c.TP_EVENT_STDOUT, c.TP_EVENT_STDERR, c.TP_EVENT_LOG)
+
 
 class Reader:
     """Spares a map without failures the search for them."""
@@ -35,7 +37,8 @@ class Reader:
 class Outcomes:
     """Any thread may collect them, so that closing the pool and exiting can wait for them."""
 
-    def __init__(self, queue: Queue, reader: Reader, feeder: Feeder) -> None:
+    def __init__(self, queue: Queue, reader: Reader, feeder: Feeder, options: TaskOptions) -> None:
+        self._options = options
         self.reader = reader
         self.queue = queue
         self.feeder = feeder
@@ -47,6 +50,7 @@ class Outcomes:
 
     def collect(self, timeout_ms: int) -> None:
         received = self._received
+        printed: list[Event] = []
         with self._draining:
             if self._is_over or self._received > received:
                 return
@@ -56,7 +60,13 @@ class Outcomes:
                     self._is_over = True
                 elif kind in (c.TP_EVENT_OUTCOME, c.TP_EVENT_RESULTS):
                     self._received += len(value)
-                self.events.append(event)
+                (printed if kind in _PRINTED else self.events).append(event)
+        # Here, so that they also arrive from a map that nobody reads.
+        try:
+            for _, kind, value in printed:
+                self._options.report(kind, value)
+        except Exception as error:
+            self.events.appendleft((MAP_TAG, c.TP_EVENT_RESULT, Failed(error)))
 
     def is_pending(self) -> bool:
         return not self._is_over and self._received < self.feeder.added and self.queue.is_ours()

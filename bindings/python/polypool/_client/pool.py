@@ -9,39 +9,23 @@ from . import host
 from .executor import Executor
 from .handles import PoolHandle
 from .keywords import GlobalKeywords, PoolKeywords
-from .options import NO_OPTIONS, options_json
 from .requests import Target
+from .setup import Setup
 from .signatures import Run, typed_as
-from .state import Setup, State
+from .state import State
 
 host.describe()
-
-
-def _translate(options: dict[str, Any]) -> tuple[str, Setup]:
-    """Takes what ProcessPoolExecutor does, too."""
-    initializer, initargs = options.pop("initializer", None), options.pop("initargs", ())
-    setup = Setup(options.get("worker_data"), initializer, initargs)
-    data: dict[str, object] = {**setup.runtime_data}
-    if initializer and (options.get("pre_create") or options.get("min_workers")):
-        data["initializes_at_start"] = True
-    if data:
-        runtimes = options.get("runtimes", {})
-        python = {**runtimes.get("python", {}), "data": data}
-        options["runtimes"] = {**runtimes, "python": python}
-    if (tasks := options.pop("max_tasks_per_child", None)) is not None:
-        options["max_tasks_per_worker"] = tasks
-    if options.get("max_workers", 0) is None:
-        del options["max_workers"]
-    return options_json(options), setup
 
 
 class Pool(Executor):
     """A `concurrent.futures.Executor` for scripts and callables. See docs/options.md."""
 
     def __init__(self, max_workers: int | None = None, **options: Unpack[PoolKeywords]) -> None:
-        json, setup = _translate({**options, "max_workers": max_workers})
+        setup = Setup(max_workers=max_workers, **options)
         host.describe()
-        super().__init__(State(PoolHandle(checked(c.tp_create(json))), setup), NO_OPTIONS)
+        super().__init__(
+            State(PoolHandle(checked(c.tp_create(setup.json))), setup), setup.task_options
+        )
 
 
 _global_pool: Executor | None = None
@@ -51,8 +35,8 @@ _global_setup = Setup()
 def configure(**options: Unpack[GlobalKeywords]) -> None:
     """Sets the global pool's options, before its first use."""
     global _global_setup
-    json, setup = _translate({**options})
-    checked(c.tp_global_configure(json))
+    setup = Setup(**options)
+    checked(c.tp_global_configure(setup.json))
     _global_setup = setup
 
 
@@ -62,7 +46,7 @@ def global_pool() -> Executor:
     if _global_pool is None:
         host.describe()
         _global_pool = Executor(
-            State(PoolHandle(checked(c.tp_global())), _global_setup), NO_OPTIONS
+            State(PoolHandle(checked(c.tp_global())), _global_setup), _global_setup.task_options
         )
     return _global_pool
 

@@ -10,6 +10,7 @@ from .._runner.errands import Errands
 from .._values import payloads, portable
 from .._values.drafts import Draft
 from .._values.payloads import MSGPACK, NATIVE
+from .aliases import alias_of
 from .cargo import ArgumentCargo
 from .handles import PoolHandle, Queue
 from .labels import NO_NAMES, Label, Labels
@@ -59,14 +60,14 @@ class Message:
 
 
 class Submitter:
-    def __init__(self, pool: PoolHandle, labels: Labels, worker_data: object) -> None:
+    def __init__(self, pool: PoolHandle, labels: Labels, errands: Errands) -> None:
         self.pool = pool
         self.labels = labels
         self.drafts = pool.new_drafts()
-        self._errands = Errands(worker_data)
+        self.errands = errands
 
     def run_errand(self, queue: Queue, tag: int) -> None:
-        self._errands.run(queue.handle, tag)
+        self.errands.run(queue.handle, tag)
 
     def encode_portable(self, value: object) -> Message:
         shares = []
@@ -102,10 +103,12 @@ class Submitter:
 
     def _encode_call(
         self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], series: Series | None
-    ) -> Message:
+    ) -> tuple[Message, str]:
+        """Also the function's alias."""
         value: object
+        kept = function
         if not self.labels.can_keep(function):
-            value, shape, function = (function, args, kwargs), CALL, None
+            value, shape, kept = (function, args, kwargs), CALL, None
         elif kwargs:
             value, shape = (None, args, kwargs), CALL
         elif len(args) == 1:
@@ -113,25 +116,29 @@ class Submitter:
         else:
             value, shape = args, MANY
         message, names = self.encode_native(value, shape, series)
-        message.add_label(self.labels.of(function, names or NO_NAMES), shape)
-        return message
+        label = self.labels.of(kept, names or NO_NAMES)
+        message.add_label(label, shape)
+        return message, alias_of(function) if kept is None else label.alias
 
     def _encode_for_script(self, script: object, arg: object, series: Series | None) -> Message:
         if c.tp_script_language(script) != "python":
             return self.encode_portable(arg)
         message, names = self.encode_native(arg, BARE, series)
-        if names is not None or self.labels.initializer[0]:
+        if names is not None or self.labels.are_required:
             message.add_label(self.labels.of(None, names or NO_NAMES), BARE)
         return message
 
     def complete_draft(self, message: Message, options: TaskOptions | None) -> Draft | None:
-        """The message's draft with its shares and terms, or None if it needs none."""
+        """The message's draft with its shares, terms and context, or None if it needs none."""
         draft = message.draft
         terms = options.terms if options else None
-        if terms or message.shares:
+        context = options.context_json if options else None
+        if terms or context or message.shares:
             draft = draft or self.drafts.take()
             for share in message.shares:
                 share._attach(draft.handle)
+            if context:
+                checked(c.tp_draft_context(draft.handle, context))
             if options and terms and (error := c.tp_draft_terms(draft.handle, *terms)[1]):
                 refusal = take_error(error)
                 # This says the same in Python's spelling and units.
@@ -151,8 +158,8 @@ class Submitter:
     ) -> tuple[int, object]:
         """Gives TP_OK, TP_PENDING or TP_CALLER_RUNS, and what to hold until the task has ended."""
         if callable(target):
-            message = self._encode_call(target, args, kwargs, series)
-            script = self.pool.find_script(CALL_SCRIPT, options.json, message.origin)
+            message, alias = self._encode_call(target, args, kwargs, series)
+            script = self.pool.find_script(CALL_SCRIPT, options.json[:-1] + alias, message.origin)
         elif kwargs or len(args) > 1:
             raise TypeError("a script takes one argument; give task options through pool.options()")
         else:

@@ -47,6 +47,18 @@ class AsyncRun(Protocol):
                        **options: Unpack[TaskKeywords]) -> Any: ...
 
 
+class Broadcast(Protocol):
+    @overload
+    def __call__(self, target: Callable[[*Args], Later[T]], /, *args: *Args, replay: bool = False,
+                 **options: Unpack[TaskKeywords]) -> list[T]: ...
+    @overload
+    def __call__(self, target: Callable[[*Args], T], /, *args: *Args, replay: bool = False,
+                 **options: Unpack[TaskKeywords]) -> list[T]: ...
+    @overload
+    def __call__(self, target: Path, arg: Any = None, /, *, replay: bool = False,
+                 **options: Unpack[TaskKeywords]) -> list[Any]: ...
+
+
 class Stream(Protocol):
     @overload
     def __call__(self, target: Callable[[*Args], Later[Items[T]]], /, *args: *Args,

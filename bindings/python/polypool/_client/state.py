@@ -1,63 +1,25 @@
 """What a pool and its views share."""
 
-import base64
-import functools
 import os
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any
 
 from .exiting import Registry
 from .futures import Collector
 from .handles import PoolHandle, Queue
-from .labels import NO_NAMES, Labels
+from .listeners import Announcer, Listeners
 from .maps import Outcomes
 from .requests import Submitter
-from .stores import BufferStore, PoolNeeded
-
-
-class Setup:
-    """What Python keeps of a pool's options."""
-
-    def __init__(
-        self,
-        worker_data: object = None,
-        initializer: Callable[..., object] | None = None,
-        initargs: Iterable[Any] = (),
-    ) -> None:
-        self.worker_data = worker_data
-        self._labels: Labels | None = Labels(BufferStore(None))
-        # A small initializer is part of the workers' configuration. A large one needs shares, and
-        # so goes with each task; the configuration then only keeps its workers apart.
-        self._large_initializer: Callable[[], object] | None = None
-        self.runtime_data: dict[str, str] = {}
-        if initializer is None:
-            return
-        if not callable(initializer):
-            raise TypeError("initializer must be a callable")
-        call = functools.partial(initializer, *initargs)
-        try:
-            label = self._labels.of(call, NO_NAMES)
-            ending, _ = label.ending()
-            self._kept = label.kept
-            self.runtime_data = {"initializer": base64.b64encode(ending).decode()}
-        except PoolNeeded:
-            self._large_initializer = call
-            self.runtime_data = {"pool": os.urandom(8).hex()}
-
-    def labels_for(self, pool: PoolHandle) -> Labels:
-        """The first time, those that know which globals the initializer was given."""
-        labels, self._labels = self._labels or Labels(BufferStore(None)), None
-        labels.store.pool = pool
-        if self._large_initializer:
-            labels.initializer = labels.of(self._large_initializer, NO_NAMES).ending()
-        return labels
+from .setup import Setup
 
 
 class State:
     def __init__(self, pool: PoolHandle, setup: Setup) -> None:
         self.pool = pool
-        self._setup = setup
+        self.setup = setup
+        self.listeners = Listeners()
+        self.awaits_initializer = setup.has_large_initializer and setup.starts_workers
+        # What the argument of each replayed function needs, for as long as workers may run it.
+        self.replays: dict[object, object] = {}
         self.start_afresh()
         self.new_submitter()
         _states.add(self)
@@ -68,14 +30,31 @@ class State:
         self.spare_queues: list[Queue] = []
         self.maps: Registry[Outcomes] = Registry()
         self.collector: Collector | None = None
+        self.announcer: Announcer | None = None
         self._lock = threading.Lock()
 
     def new_submitter(self) -> Submitter:
         with self._lock:
             self.submitter = self.submitter or Submitter(
-                self.pool, self._setup.labels_for(self.pool), self._setup.worker_data
+                self.pool, self.setup.labels_for(self.pool), self.setup.new_errands()
             )
-            return self.submitter
+        if self.listeners.topics():
+            self.subscribe()
+        return self.submitter
+
+    def subscribe(self) -> None:
+        with self._lock:
+            self.announcer = self.announcer or Announcer(self.pool, self.listeners)
+            self.announcer.subscribe()
+
+    def catch_up(self) -> None:
+        """Lets the listeners hear all that has happened so far."""
+        if self.announcer:
+            self.announcer.catch_up()
+
+    def unload_inline_scripts(self) -> None:
+        if self.submitter and self.setup.is_inline:
+            self.submitter.errands.unload()
 
     def new_collector(self) -> Collector:
         with self._lock:

@@ -1,5 +1,6 @@
-"""The `caller_run` policy: a full pool's task runs in the thread that submitted it."""
+"""Under `caller_run` and `isolation="inline"`, a task runs in the thread that submitted it."""
 
+from collections.abc import Callable
 from types import CoroutineType
 from typing import Any
 
@@ -26,6 +27,13 @@ def _complete(result: Any) -> Any:
 
 
 class _Errand(Runner):
+    def __init__(self, handle: object, scripts: Scripts, initialize: Callable[[], None]) -> None:
+        super().__init__(handle, scripts, OwnLabels())
+        self._initialize = initialize
+
+    def initialize(self, format: int, data: memoryview) -> None:
+        self._initialize()
+
     def run(self, job: Job, call: Call, streams: bool) -> None:
         function, args, kwargs = call
         token = in_context.set(job)
@@ -43,12 +51,21 @@ class _Errand(Runner):
 
 
 class Errands:
-    def __init__(self, worker_data: object) -> None:
+    def __init__(self, worker_data: object, initializer: Callable[[], object] | None) -> None:
         self._scripts = Scripts(worker_data, _complete)
+        self._initializer = initializer
+
+    def _initialize(self) -> None:
+        if self._initializer:
+            _complete(self._initializer())
+            self._initializer = None
+
+    def unload(self) -> None:
+        self._scripts.tear_down()
 
     def run(self, queue: object, tag: int) -> None:
         handle = checked(c.tp_queue_errand(queue, tag))
-        runner = _Errand(handle, self._scripts, OwnLabels())
+        runner = _Errand(handle, self._scripts, self._initialize)
         token = shared.receiver.set(runner.receiver)
         try:
             while (step := c.tp_worker_step(handle, 0))[0] not in (

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import _native as c
-from .._current import Task
+from .._current import Task, current_task
 from .._errors import PoolError, checked
 from .._values import payloads, portable
 from .._values.drafts import Drafts
@@ -28,13 +28,15 @@ class Connection:
 
 
 class Job(Task):
-    __slots__ = ("_connection", "_was_cancelled", "_worker", "format", "number")
+    __slots__ = ("_connection", "_context", "_id", "_was_cancelled", "_worker", "format", "number")
 
     def __init__(self, connection: Connection, number: int = 0, format: int = 0) -> None:
         self._connection = connection
         # None once the job has finished, and its number may be another's.
         self._worker = connection.handle
         self._was_cancelled = False
+        self._id = 0
+        self._context: dict[str, Any] | None = None
         self.number = number
         self.format = format  # of its argument
 
@@ -43,6 +45,29 @@ class Job(Task):
         if c.tp_job_cancelled(self._worker, self.number):
             self._was_cancelled = True
         return self._was_cancelled
+
+    @property
+    def id(self) -> int:
+        self._id = self._id or c.tp_job_id(self._worker, self.number)
+        return self._id
+
+    @property
+    def context(self) -> dict[str, Any]:
+        if self._context is None:
+            packed = c.tp_job_context(self._worker, self.number)
+            self._context = portable.unpack(packed, "context") if packed else {}
+        return self._context
+
+    def wants(self, event: int) -> bool:
+        return bool(c.tp_job_wants(self._worker, self.number, event))
+
+    def print(self, descriptor: int, data: Any) -> None:
+        c.tp_job_print(self._worker, self.number, descriptor, data)
+
+    def log(self, data: bytes) -> None:
+        """Like a flood, one that is too large is dropped."""
+        error = c.tp_job_send(self._worker, self.number, c.TP_EVENT_LOG, NATIVE, data)[1]
+        c.tp_error_free(error)
 
     def progress(self, message: object) -> None:
         if self._worker is not None:
@@ -118,3 +143,13 @@ class Job(Task):
         stdio.flush()
         worker, self._worker = self._worker, None
         return worker
+
+
+# The job whose script is being loaded or whose argument is being read, before it is a current task.
+preparing: Job | None = None
+
+
+def job_that_wants(event: int) -> Job | None:
+    """The job that the calling code belongs to, if its caller has asked for such events."""
+    job = current_task() or preparing
+    return job if isinstance(job, Job) and job.wants(event) else None

@@ -86,6 +86,13 @@ class Labels:
             self.ready[id] = function
         return function
 
+    def adopt_log_levels(self, contents: Contents) -> None:
+        if contents.log_levels is not None:
+            from . import logs
+
+            if logs.set_levels(contents.log_levels):
+                self._start_over()
+
     def forget(self) -> None:
         self._start_over()
         self._contents.clear()
@@ -97,8 +104,8 @@ class Labels:
                 f"code from {contents.interpreter} cannot run in {sys.implementation.cache_tag}; "
                 'name the host\'s interpreter in the option "runtimes"',
             )
-        known = set(sys.path)
-        sys.path[:0] = [entry for entry in contents.path if entry not in known]
+        sources.adopt_path(contents.path)
+        self.adopt_log_levels(contents)
         for name, when in contents.reloads:
             if not sources.has_followed(name, when):
                 self._start_over()

@@ -14,6 +14,7 @@ from .._values.scripts import new_modules
 _HOOKS = ("__setup__", "__teardown__")
 _numbers = itertools.count(1)
 _directories: set[str] = set()
+_imported_ahead: dict[str, ModuleType] = {}
 
 # The files of this process's scripts, by the names of their modules.
 loaded: dict[str, str] = {}
@@ -72,6 +73,21 @@ def _discard(name: str) -> None:
         new_modules.remove(module)
 
 
+def _import(path: str) -> ModuleType:
+    # Not the file's own name, which could hide a real module.
+    name = f"polypool_script_{next(_numbers)}"
+    try:
+        return import_script(path, name)
+    except BaseException:
+        _discard(name)
+        raise
+
+
+def import_ahead(path: str) -> None:
+    """In a template. Each of its workers runs `__setup__` for itself."""
+    _imported_ahead[path] = _import(path)
+
+
 class Scripts:
     def __init__(self, worker_data: object, complete: Callable[[Any], Any]) -> None:
         """`complete` waits for what a hook returned, if that is a coroutine."""
@@ -82,14 +98,12 @@ class Scripts:
     def load(self, path: str) -> ModuleType:
         if path in self._modules:
             return self._modules[path]
-        # Not the file's own name, which could hide a real module.
-        name = f"polypool_script_{next(_numbers)}"
+        module = _imported_ahead.pop(path, None) or _import(path)
         try:
-            module = import_script(path, name)
             if setup := vars(module).get("__setup__"):
                 self._complete(setup(self._worker_data))
         except BaseException:
-            _discard(name)
+            _discard(module.__name__)
             raise
         self._modules[path] = module
         return module
@@ -102,7 +116,8 @@ class Scripts:
         return function  # type: ignore[no-any-return]
 
     def tear_down(self) -> None:
-        for module in reversed(self._modules.values()):
+        while self._modules:
+            _, module = self._modules.popitem()
             try:
                 if teardown := vars(module).get("__teardown__"):
                     self._complete(teardown())

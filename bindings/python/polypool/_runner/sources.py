@@ -1,11 +1,11 @@
-"""Keeps a worker's modules true to their files."""
+"""Where a worker's modules come from, and how they stay true to their files."""
 
 import importlib
 import os
 import sys
 import time
 from collections.abc import Mapping
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, SourceFileLoader, SourcelessFileLoader
 from importlib.util import cache_from_source
 from typing import Any
 
@@ -36,8 +36,40 @@ def _path_stats(loader: SourceFileLoader, path: str) -> Mapping[str, Any]:
     return _standard_path_stats(loader, path)
 
 
-def watch_imports() -> None:
+def distrust_bytecode() -> None:
     SourceFileLoader.path_stats = _path_stats  # type: ignore[method-assign, assignment]
+
+
+def _note(path: object) -> None:
+    if isinstance(path, str):
+        c.tp_note_source(os.path.abspath(path))
+
+
+def _note_files_of(loader_class: Any, attribute: str) -> None:
+    """An import makes a loader for its file, before it reads that."""
+    standard = loader_class.__init__
+
+    def __init__(loader: object, *args: Any, **kwargs: Any) -> None:
+        standard(loader, *args, **kwargs)
+        _note(getattr(loader, attribute))
+
+    loader_class.__init__ = __init__
+
+
+def track() -> None:
+    """Tells the library of every file that is imported, so far and from now on."""
+    from zipimport import zipimporter
+
+    for module in list(sys.modules.values()):
+        _note(getattr(module, "__dict__", {}).get("__file__"))
+    for loader_class in (SourceFileLoader, SourcelessFileLoader, ExtensionFileLoader):
+        _note_files_of(loader_class, "path")
+    _note_files_of(zipimporter, "archive")
+
+
+def adopt_path(path: list[str]) -> None:
+    known = set(sys.path)
+    sys.path[:0] = [entry for entry in path if entry not in known]
 
 
 def has_followed(name: str, when: int) -> bool:

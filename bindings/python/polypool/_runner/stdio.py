@@ -2,12 +2,18 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from .. import _native as c
 
 # A line that fits goes out in one piece. Only what is used of this takes memory.
 _BUFFER_SIZE = 1 << 20
+
+# sys.stdout and sys.stderr, as `take_over` made them.
+streams: tuple[Any, ...] = ()
+# Given a descriptor and bytes, it may send them elsewhere, and then says so.
+divert: Callable[[int, Any], bool] | None = None
 
 
 class _File(io.FileIO):
@@ -22,6 +28,8 @@ class _Buffer(io.BufferedWriter):
     """Says when it is used, so that the tasks that print nothing need not flush."""
 
     def write(self, data: Any, /) -> int:
+        if divert and divert(self.fileno(), data):
+            return memoryview(data).nbytes
         c.note_output()
         return super().write(data)
 
@@ -41,11 +49,11 @@ def _reopen(stream: Any) -> io.TextIOWrapper:
     return text
 
 
-def take_over() -> tuple[Any, Any]:
+def take_over() -> None:
+    global streams
     streams = _reopen(sys.stdout), _reopen(sys.stderr)
     sys.stdout, sys.stderr = streams
     sys.__stdout__, sys.__stderr__ = streams  # type: ignore[misc]
-    return streams
 
 
 def flush() -> None:

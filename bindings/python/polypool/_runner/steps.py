@@ -6,6 +6,7 @@ from typing import Any
 from .. import _native as c
 from .._errors import PoolError
 from .._values import payloads, shared
+from . import jobs
 from .jobs import Connection, Job
 from .labels import Labels, split
 from .scripts import Scripts
@@ -36,7 +37,8 @@ class Runner:
 
     def take(self, step: int, number: int, entry: int, format: int, data: memoryview) -> None:
         if step in (c.TP_STEP_CALL, c.TP_STEP_STREAM):
-            self._call(Job(self.connection, number, format), self._read(entry, format, data), step)
+            job = Job(self.connection, number, format)
+            self._call(job, self._read(job, entry, format, data), step)
         elif step in (c.TP_STEP_LOAD, c.TP_STEP_PRELOAD):
             self._load(Job(self.connection, number), entry, format, data, step == c.TP_STEP_LOAD)
         elif step == c.TP_STEP_FORGET:
@@ -46,6 +48,7 @@ class Runner:
     def _load(self, job: Job, entry: int, format: int, data: memoryview, has_call: bool) -> None:
         worker = self.connection.handle
         path = c.tp_worker_script(worker, entry)
+        jobs.preparing = job
         try:
             self.initialize(format if has_call else payloads.MSGPACK, data)
             if has_call:
@@ -55,8 +58,10 @@ class Runner:
         except BaseException as error:
             job.fail(error)
             return
+        finally:
+            jobs.preparing = None
         # Reading the argument may import modules, which is not run time either.
-        call = self._read(entry, format, data) if has_call else None
+        call = self._read(job, entry, format, data) if has_call else None
         c.tp_job_loaded(worker, job.number)
         if call is not None:
             job.format = format
@@ -69,11 +74,14 @@ class Runner:
         else:
             self.run(job, call, step == c.TP_STEP_STREAM)
 
-    def _read(self, entry: int, format: int, data: memoryview) -> Call | PoolError:
+    def _read(self, job: Job, entry: int, format: int, data: memoryview) -> Call | PoolError:
+        jobs.preparing = job
         try:
             return self._decode(entry, format, data)
         except PoolError as error:
             return error
+        finally:
+            jobs.preparing = None
 
     def _decode(self, entry: int, format: int, data: memoryview) -> Call:
         shape = shape_of(format)

@@ -3,17 +3,16 @@
 import binascii
 import os
 import signal
-import sys
-from types import AsyncGeneratorType, CoroutineType, ModuleType
+from types import AsyncGeneratorType, CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from .. import _current
 from .. import _native as c
 from .._errors import checked
-from .._values import portable, shared
+from .._values import shared
 from .._values.records import recorded
-from . import children, sources, stdio
-from .jobs import Job
+from . import startup, stdio
+from .jobs import Job, job_that_wants
 from .labels import Labels, split
 from .scripts import Scripts
 from .steps import Call, Runner, shape_of
@@ -29,24 +28,27 @@ class TaskStopped(BaseException):
     """The task was cancelled or timed out, and its grace has run out."""
 
 
+def _print_for_a_job(descriptor: int, data: Any) -> bool:
+    """Where jobs overlap, the library cannot tell whose output reaches a descriptor."""
+    job = job_that_wants(c.TP_EVENT_STDOUT)
+    if job:
+        job.print(descriptor, data)
+    return job is not None
+
+
 class _Worker(Runner):
-    def __init__(self, handle: object) -> None:
-        config = portable.unpack(c.tp_worker_config(handle), "worker_data")
-        super().__init__(handle, Scripts(config.get("worker_data"), self._complete), Labels())
-        if host := config.get("host"):
-            sys.argv[:] = [os.fsdecode(word.encode("latin-1")) for word in host["argv"]]
-            sys.setrecursionlimit(host["recursion_limit"])
-        data = config.get("data")
-        data = data if isinstance(data, dict) else {}
-        self._initializer: str | None = data.get("initializer")
+    def __init__(self, handle: object, config: startup.Config) -> None:
+        super().__init__(handle, Scripts(config.worker_data, self._complete), Labels())
+        self._initializer = config.initializer
         self._is_initialized = False
         self._coroutines: Coroutines | None = None
         self._interrupted: Job | None = None
-        self._streams = stdio.take_over()
+        if c.tp_worker_concurrency(handle) > 1:
+            stdio.divert = _print_for_a_job
         shared.receiver.set(self.receiver)
         signal.signal(_INTERRUPT, self._interrupt)
         c.tp_worker_interrupt_with(handle, _INTERRUPT)
-        if data.get("initializes_at_start"):
+        if config.initializes_at_start:
             self.initialize(c.TP_FORMAT_MSGPACK, memoryview(b""))
 
     def serve(self) -> None:
@@ -71,7 +73,7 @@ class _Worker(Runner):
             self.entries,
             self.labels.ready,
             self.receiver.decoded,
-            self._streams,
+            stdio.streams,
             job,
         )
         job.number, job.format = number, format
@@ -104,12 +106,12 @@ class _Worker(Runner):
             self._loop().complete(result)
 
     def initialize(self, format: int, data: memoryview) -> None:
-        if self._is_initialized:
-            return
         label = binascii.a2b_base64(self._initializer) if self._initializer else None
-        if label is None and shape_of(format) != c.SHAPE_BARE:
-            label = self.labels.contents(*split(data)[1:]).initializer
-        if label is not None:
+        if shape_of(format) != c.SHAPE_BARE:
+            contents = self.labels.contents(*split(data)[1:])
+            self.labels.adopt_log_levels(contents)
+            label = label or contents.initializer
+        if label is not None and not self._is_initialized:
             self._complete(self.labels.open(*split(memoryview(label))[1:])())
             self._is_initialized = True
 
@@ -150,15 +152,18 @@ class _Worker(Runner):
             raise TaskStopped
 
 
-def main() -> None:
+def main(is_forked: bool) -> None:
+    if is_forked:
+        from . import template
+
+        template.fork_workers()
     handle = checked(c.tp_worker_open(0))
-    runner = sys.modules["__main__"]
-    # From here on, the host's program.
-    sys.modules["__main__"] = ModuleType("__main__")
-    children.prepare_for_multiprocessing(runner.__file__ or "")
-    sources.watch_imports()
     try:
-        _Worker(handle).serve()
+        config = startup.Config(c.tp_worker_config(handle))
+        if not is_forked:
+            startup.prepare(config)
+        startup.import_modules(config)
+        _Worker(handle, config).serve()
     except BaseException as error:
         code = error.code if isinstance(error, SystemExit) else 1
         if not isinstance(error, SystemExit) or not isinstance(code, int | None):

@@ -27,6 +27,7 @@ class Contents(NamedTuple):
     interpreter: str
     path: list[str]
     reloads: tuple[tuple[str, int], ...]  # see `_client.reloads`
+    log_levels: dict[str, int] | None  # under `forward_logs`
     module_attributes: dict[str, Any]
     globals: list[Any]  # each after those that it is made from
     function: Encoded | None
