@@ -31,10 +31,12 @@ void claim_for_this_copy() {
 
 void close_global_pool() {
   std::unique_lock lock(process->mutex);
-  if (!process->global || process->global->is_shared) return;
+  if (!process->global) return;
+  const bool is_shared = process->global->is_shared;
   const std::shared_ptr<Pool> pool = *process->global->pool.load();
   lock.unlock();
   if (pool->forked()) return;
+  if (is_shared) return pool->flush_trace();
   pool->close(0ns);
   pool->await(Milestone::Closed, kNever);
 }

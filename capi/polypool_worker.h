@@ -26,8 +26,8 @@ tp_status tp_queue_errand(tp_queue* queue, uint64_t tag, tp_worker** worker, tp_
 void tp_errand_free(tp_worker* worker);
 
 /* A MessagePack map with the pool's `worker_data`, the runtime's `data` and the `host`'s, where
- * they were given. Python's has `preload_modules`, and in a shared pool each has `tracks_sources`.
- * Lives as long as the worker. */
+ * they were given. Python's has `preload_modules`. In a shared pool, a built-in language's has
+ * `tracks_sources`. Lives as long as the worker. */
 void tp_worker_config(tp_worker* worker, const void** data, uint64_t* size);
 
 /* The pool's `max_value_size`. */
@@ -166,12 +166,11 @@ void tp_worker_print(int32_t descriptor, const void* data, uint64_t size);
 void tp_job_print(tp_worker* worker, int32_t job, int32_t descriptor, const void* data,
                   uint64_t size);
 
-/* Under `tracks_sources`: says that this process loads a file of code, best before it is read.
- * Once that file changes, a new client of the shared pool gets other workers. */
+/* Says that this process loads a file of code, best before it is read. Once that file changes, a
+ * new client of a shared pool gets other workers. */
 void tp_note_source(const char* path);
 
-/* ---- Templates: under `start_method: "forkserver"`, the process that workers are forked from ----
- */
+/* ---- Templates: what workers are forked from, under `start_method: "forkserver"` ---- */
 
 /* For a runner whose last argument is "--template". *config is as tp_worker_config gives it, with
  * the paths of the `preload` scripts as bytes. Both live as long as the process. */

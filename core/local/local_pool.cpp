@@ -180,9 +180,9 @@ std::optional<Outcome> LocalPool::reached(Watch& watch) {
 std::optional<Outcome> LocalPool::readiness_of(const Client& client) {
   if (client.warm_up_failure) return client.warm_up_failure;
   for (const auto& worker : workers_) {
-    if (worker->state == State::Starting && std::ranges::count(client.warming, worker->kind) > 0) {
-      return std::nullopt;
-    }
+    const bool is_undecided =
+        worker->state == State::Starting || (worker->doom && !worker->reported_ready);
+    if (is_undecided && std::ranges::count(client.warming, worker->kind) > 0) return std::nullopt;
   }
   for (const Kind* kind : client.warming) {
     if (kind->start_failure) return kind->start_failure;

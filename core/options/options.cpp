@@ -71,6 +71,8 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
       {"luajit", json::object()},
       {"native", {{"extensions", {".so"}}}},
   };
+  std::map<std::string, Runtime> runtimes;
+  for (const auto& built_in : all.items()) runtimes[built_in.key()].is_built_in = true;
   const json given = reader.get("runtimes", json::object());
   for (const auto& [language, runtime] : given.items()) {
     if (!all.contains(language) && !runtime.contains("command")) {
@@ -80,7 +82,6 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
     all[language].update(runtime);
   }
 
-  std::map<std::string, Runtime> runtimes;
   for (const auto& [language, fields] : all.items()) {
     Runtime& runtime = runtimes[language];
     runtime.command = fields.value("command", "");

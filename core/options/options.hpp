@@ -36,6 +36,7 @@ struct Runtime {
   std::vector<std::string> extensions;
   os::Environment environment;
   bool interleaves = false;
+  bool is_built_in = false;
   std::string config;  // what tp_worker_config gives
 };
 

@@ -184,7 +184,8 @@ Launch Profile::launch(const std::string& language, int64_t slots,
   launch.start_timeout = options_.start_timeout;
   if (!shared.empty()) {
     launch.tracks_sources = true;
-    launch.config = with_entry(launch.config, "tracks_sources", pack_value(true));
+    if (given.is_built_in)
+      launch.config = with_entry(launch.config, "tracks_sources", pack_value(true));
     launch.file_mask = surroundings_.file_mask;
     launch.directory_identity = surroundings_.directory_identity;
   }

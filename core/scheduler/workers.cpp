@@ -157,6 +157,10 @@ void Scheduler::retire(Worker& worker) {
 // The worker keeps its slot until it has really gone: a thread can take long.
 void Scheduler::kill(Worker& worker, KillCause cause) {
   if (worker.state == State::Killed) return;
+  // Its exit decides whether another start is worth it. One begun before that would fail too, and
+  // cost the tasks that come later.
+  if (worker.state == State::Starting && !worker.on_trial)
+    worker.kind->no_start_until = now_ + kStartBackoff;
   leave(worker, State::Killed);
   worker.exit_by = kNever;
   driver_.kill(worker, cause);
@@ -264,6 +268,7 @@ void Scheduler::on_false_start(Kind& kind, const Exit& exit) {
     kind.no_start_until = now_ + kStartBackoff;
     return;
   }
+  kind.no_start_until = now_;
   for (Task* task : tasks_of(nullptr)) {
     if (task->rules->kind == &kind) drop(*task, exit.outcome);
   }
