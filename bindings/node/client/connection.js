@@ -18,6 +18,7 @@ const { Scripts } = require('./scripts.js');
  * @typedef {object} Listener What happens under one tag. It gets one `resolve` or one `reject`.
  * @property {(value: any) => void} resolve
  * @property {(error: unknown) => void} reject
+ * @property {string} [key]
  * @property {(item: any) => void} [onItem] For a stream's items, and a broadcast's replies.
  * @property {(message: any) => void} [onProgress]
  * @property {(event: QueueEvent) => void} [onLine]
@@ -317,7 +318,7 @@ class Connection {
         this.parcels,
         this.#isInline,
       );
-      this.#errands.run(tag);
+      this.#errands.run(tag, this.#pending.get(tag)?.key);
     } else if (type >= TP.EVENT_TASKS) {
       this.#events?.deliver(event);
     } else {

@@ -3,7 +3,7 @@
 // thread that submitted it, through the same steps as in a worker.
 
 const { c, TP, output, failure, takeError, numberIn, Owned } = require('../ffi/index.js');
-const { Promise, Set, nextTurn } = require('../globals.js');
+const { Map, Promise, Set, nextTurn } = require('../globals.js');
 const { provideModule, importProvided } = require('../runner/provide.js');
 const { Scripts } = require('../runner/scripts.js');
 const { Steps, configOf } = require('../runner/steps.js');
@@ -11,6 +11,8 @@ const { Steps, configOf } = require('../runner/steps.js');
 class Errands {
   /** @type {Set<Promise<void>>} */
   #running = new Set();
+  /** @type {Map<string, Promise<void>>} */
+  #lastOfKey = new Map();
   /** @type {InstanceType<typeof Scripts> | undefined} */
   #scripts;
   #queue;
@@ -33,20 +35,36 @@ class Errands {
     return this.#running.size > 0;
   }
 
-  /** @param {number} tag */
-  run(tag) {
+  /**
+   * Async tasks overlap here, except for those of one key.
+   * @param {number} tag
+   * @param {string} [key]
+   */
+  run(tag, key) {
+    const errand = this.#runAfter(key === undefined ? undefined : this.#lastOfKey.get(key), tag);
+    this.#running.add(errand);
+    if (key !== undefined) this.#lastOfKey.set(key, errand);
+    void errand.then(() => {
+      this.#running.delete(errand);
+      if (key !== undefined && this.#lastOfKey.get(key) === errand) this.#lastOfKey.delete(key);
+    });
+  }
+
+  /**
+   * @param {Promise<void> | undefined} earlier
+   * @param {number} tag
+   */
+  async #runAfter(earlier, tag) {
+    // Even if there is none, as the queue is in the middle of a batch of events.
+    await earlier;
     const status = c.tp_queue_errand(this.#queue.handle, tag, output, failure);
     // The task has ended since, and its result says how.
     if (status !== TP.OK) return void takeError(status);
-    const errand = this.#runToEnd(new Owned(numberIn(output), 'tp_errand_free'));
-    this.#running.add(errand);
-    void errand.then(() => this.#running.delete(errand));
+    await this.#runToEnd(new Owned(numberIn(output), 'tp_errand_free'));
   }
 
   /** @param {InstanceType<typeof Owned>} worker */
   async #runToEnd(worker) {
-    // The queue is in the middle of a batch of events.
-    await undefined;
     const importModule = this.#isInline ? importProvided : undefined;
     this.#scripts ??= new Scripts(configOf(worker.handle).worker_data, importModule);
     let wake = () => {};

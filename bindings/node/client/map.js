@@ -92,6 +92,7 @@ class MapRun {
       ),
     );
     connection.listen(this.#tag, {
+      key: options.key,
       onOutcomes: (event) => this.#receive(event),
       isIdle: () => this.#received === this.#added,
       onProgress: options.onProgress,

@@ -55,6 +55,8 @@ class TaskOptions {
   onProgress;
   /** @type {unknown[] | undefined} */
   transfer;
+  /** @type {string | undefined} */
+  key;
   hasTerms = false;
   /** @type {((line: import('../index.js').OutputLine) => void) | null | undefined} */
   #onOutput;
@@ -62,8 +64,6 @@ class TaskOptions {
   #context;
   /** @type {Buffer | undefined} */
   #contextJson;
-  /** @type {string | undefined} */
-  #key;
   #priority = NaN;
   #timeout = NaN;
   #queueTimeout = NaN;
@@ -142,8 +142,8 @@ class TaskOptions {
   #takeTerm(name, value) {
     switch (name) {
       case 'key':
-        this.#key = keyText(value);
-        return this.#key !== undefined;
+        this.key = keyText(value);
+        return this.key !== undefined;
       case 'priority':
         this.#priority = integer(value);
         return !Number.isNaN(this.#priority);
@@ -178,9 +178,9 @@ class TaskOptions {
   #writeNumbersAndKey(draft) {
     let key = null;
     let keySize = 0;
-    if (this.#key !== undefined) {
-      key = 3 * this.#key.length <= keyRoom.length ? keyRoom : Buffer.alloc(3 * this.#key.length);
-      keySize = key.write(this.#key);
+    if (this.key !== undefined) {
+      key = 3 * this.key.length <= keyRoom.length ? keyRoom : Buffer.alloc(3 * this.key.length);
+      keySize = key.write(this.key);
     }
     check(
       c.tp_draft_terms(

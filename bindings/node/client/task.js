@@ -13,7 +13,8 @@ const { abortError, onAbort } = require('./signals.js');
  */
 function startTask(connection, script, arg, options, listener) {
   if (options === undefined) return connection.submit(script, arg, undefined, listener);
-  const { signal, onProgress } = options;
+  const { signal, onProgress, key } = options;
+  listener.key = key;
   if (onProgress) listener.onProgress = onProgress;
   if (options.wantsLines) listener.onLine = (event) => options.deliverLine(event);
   if (!signal) return connection.submit(script, arg, options, listener);
@@ -21,6 +22,7 @@ function startTask(connection, script, arg, options, listener) {
 
   let wasAborted = false;
   const tag = connection.submit(script, arg, options, {
+    key,
     onItem: listener.onItem,
     onLine: listener.onLine,
     onProgress,

@@ -9,6 +9,7 @@ const { Symbol, process } = require('../globals.js');
  * @typedef {object} Owner A task, or the loading of a script, with all that it starts.
  * @property {import('../index.js').Task} [task]
  * @property {string} [loading] The script's path.
+ * @property {import('./job.js').Instance} [loadsFor] Until the script has loaded.
  * @property {boolean} [isFinished]
  * @property {Error} [refusal] Why the script must not count as loaded.
  */
@@ -43,6 +44,9 @@ function currentJob() {
   return current.lone.isFinished ? undefined : current.lone;
 }
 
+/** What a script prints as it loads belongs to the job that needed it. */
+const printingJob = () => currentOwner()?.loadsFor ?? currentJob();
+
 const currentTask = () => currentJob()?.task;
 
 /**
@@ -56,4 +60,4 @@ function within(owner, body, arg) {
   return current.storage.run(owner, body, arg);
 }
 
-module.exports = { current, currentOwner, currentJob, currentTask, within, isWorker };
+module.exports = { current, currentOwner, printingJob, currentTask, within, isWorker };

@@ -59,22 +59,30 @@ class Scripts {
     this.#importModule = importModule;
   }
 
-  /** @param {string} path */
-  load(path) {
+  /**
+   * @param {string} path
+   * @param {import('./job.js').Instance} job
+   */
+  load(path, job) {
     let loading = this.#loading.get(path);
     if (!loading) {
-      loading = this.#loadAsOwner(path);
+      loading = this.#loadAsOwner(path, job);
       this.#loading.set(path, loading);
       loading.catch(() => this.#loading.delete(path));
     }
     return loading;
   }
 
-  /** @param {string} path */
-  async #loadAsOwner(path) {
+  /**
+   * @param {string} path
+   * @param {import('./job.js').Instance} job
+   */
+  async #loadAsOwner(path, job) {
     /** @type {import('./current-task.js').Owner} */
-    const owner = { loading: path };
-    const exported = await within(owner, (file) => this.#load(file), path);
+    const owner = { loading: path, loadsFor: job };
+    const exported = await within(owner, (file) => this.#load(file), path).finally(() => {
+      owner.loadsFor = undefined;
+    });
     if (!owner.refusal) return exported;
     // The load fails with the refusal, so the script's own rejection for it need not end the worker.
     owner.isFinished = true;
@@ -100,10 +108,11 @@ class Scripts {
   /**
    * @param {string} path
    * @param {string | null | undefined} name
+   * @param {import('./job.js').Instance} job
    * @returns {Promise<(arg?: unknown) => any>}
    */
-  async entry(path, name) {
-    const exported = await this.load(path);
+  async entry(path, name, job) {
+    const exported = await this.load(path, job);
     name ??= 'default';
     if (name === 'default' && typeof exported === 'function') return exported;
     const found = !HOOKS.has(name) && member(exported, name);

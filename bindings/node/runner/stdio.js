@@ -2,7 +2,7 @@
 
 const { c } = require('../ffi/index.js');
 const { Buffer, Object, process } = require('../globals.js');
-const { currentJob } = require('./current-task.js');
+const { printingJob } = require('./current-task.js');
 
 /** @param {number} fd */
 function openStream(fd) {
@@ -12,7 +12,7 @@ function openStream(fd) {
   stream._writev = undefined;
   stream._write = (chunk, encoding, done) => {
     const bytes = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
-    const job = currentJob();
+    const job = printingJob();
     if (job && !job.isFinished) job.print(fd, bytes);
     else c.tp_worker_print(fd, bytes, bytes.length);
     done();
@@ -20,7 +20,7 @@ function openStream(fd) {
   Object.assign(stream, { fd, isTTY });
   if (isTTY) {
     // Lines that go to a caller must have no colours in them.
-    const get = () => !currentJob()?.isOverheard();
+    const get = () => !printingJob()?.isOverheard();
     /** @param {unknown} value */
     const set = (value) => Object.defineProperty(stream, 'isTTY', { value, writable: true });
     Object.defineProperty(stream, 'isTTY', { get, set });

@@ -114,8 +114,8 @@ class Steps {
     const path = c.tp_worker_script(this.#worker, entry);
     const name = c.tp_worker_function(this.#worker, entry);
     const load = async () => {
-      if (findsFunction) this.#functions[entry] = await scripts.entry(path, name);
-      else await scripts.load(path);
+      if (findsFunction) this.#functions[entry] = await scripts.entry(path, name, job);
+      else await scripts.load(path, job);
     };
     this.#await(job, load(), () => c.tp_job_loaded(this.#worker, id));
   }
