@@ -128,7 +128,12 @@ export interface BroadcastOptions extends Omit<TaskOptions, 'transfer' | 'key'> 
 export type Outcome<Result> = { index: number; value: Result } | { index: number; error: unknown };
 
 /** In milliseconds. */
-export interface Percentiles {
+export interface Totals {
+  sum: number;
+  max: number;
+}
+
+export interface Percentiles extends Totals {
   p50: number;
   p90: number;
   p99: number;
@@ -139,8 +144,8 @@ export interface ScriptStats {
   name: string;
   completed: number;
   failed: number;
-  waitMs: { sum: number; max: number };
-  runMs: { sum: number; max: number };
+  wait: Totals;
+  run: Totals;
 }
 
 export type ExitReason =
@@ -169,7 +174,8 @@ export interface WorkerState extends WorkerIdentity {
   /** What it is running, or empty. */
   script: string;
   name: string;
-  forMs: number;
+  /** Milliseconds in that state. */
+  for: number;
 }
 
 export interface TaskEvent {
@@ -209,8 +215,8 @@ export interface PoolEvents {
 }
 
 export interface Stats {
-  /** The time that the counts cover. */
-  elapsedMs: number;
+  /** The milliseconds that the counts cover. */
+  elapsed: number;
   queued: number;
   running: number;
   completed: number;

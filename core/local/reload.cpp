@@ -29,7 +29,13 @@ bool LocalPool::is_old(const Worker& worker) const {
 }
 
 void LocalPool::tend_reload() {
-  if (scheduler_.closing()) return;
+  if (scheduler_.closing()) {
+    // No trial ends now, and a part of a broadcast may be waiting for one.
+    for (const auto& worker : workers_) {
+      if (worker->on_trial && !worker->spent) wear_out(*worker, Reason::Closed);
+    }
+    return;
+  }
   if (std::exchange(reloads_.is_wanted, false)) {
     ++reloads_.begun;
     reloads_.mishaps = 0;

@@ -55,6 +55,32 @@ test('values are copied, and a script has what a worker gives it', async ({
   assert.equal(fs.readFileSync(workerData, 'utf8'), 'bye');
 });
 
+test('tasks of one key, and the items of a map, run in turn', async ({ newPool, write }) => {
+  const script = write(
+    'task.js',
+    `const log = [];
+     exports.log = () => log.splice(0).join('');
+     exports.default = async (letter) => {
+       log.push(letter);
+       await new Promise(setImmediate);
+       if (letter === 'x') throw new RangeError();
+       log.push(letter);
+     };`,
+  );
+  const pool = newPool(INLINE);
+  const tasks = pool.module(script);
+  const controller = new AbortController();
+  const first = tasks.default('a', { key: 1 });
+  const aborted = tasks.default('b', { key: 1, signal: controller.signal });
+  const last = tasks.default('c', { key: 1 });
+  controller.abort();
+  await assert.rejects(aborted, { name: 'AbortError' });
+  await Promise.all([first, last]);
+  assert.equal(await tasks.log(), 'aacc');
+  await assert.rejects(collect(pool.map(script, [...'abxcd'])), RangeError);
+  assert.equal(await tasks.log(), 'aabbx');
+});
+
 test("the caller's debugger stops at `debugger`, and reads the argument", async ({
   newPool,
   write,

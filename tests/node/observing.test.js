@@ -3,6 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { execFileSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -60,6 +61,37 @@ testEachKind(
   },
   PROCESSES,
 );
+
+testEachKind("onOutput gets a script's lines as it loads", async ({ newPool, write }) => {
+  const script = write('loud.js', 'console.log("loading"); throw new Error("no")');
+  for (const concurrency of [1, 2]) {
+    const { texts, onOutput } = listen();
+    const task = newPool({ concurrency, onOutput }).run(script);
+    await assert.rejects(task, { code: 'TP_LOAD_FAILED' });
+    assert.deepEqual(texts(), ['loading']);
+  }
+});
+
+testEachKind('a flood of lines is bounded, and says what it dropped', async (tools) => {
+  const script = tools.write(
+    'flood.js',
+    `module.exports = ([gate, done]) => {
+       require('node:fs').readFileSync(gate);
+       for (let i = 0; i < 600; i++) console.log('x'.repeat(60_000));
+       require('node:fs').writeFileSync(done, '');
+     };`,
+  );
+  const [gate, done] = [tools.newGate(), tools.newGate()];
+  const { texts, onOutput } = listen();
+  const task = tools.newPool({ onOutput }).run(script, [gate.path, done.path]);
+  await gate.open();
+  // Blocks the event loop until the task has printed everything.
+  execFileSync('cat', [done.path], { timeout: 50_000 });
+  await task;
+  const dropped = texts('stderr').map((text) => Number(/dropped (\d+) lines/.exec(text)[1]));
+  assert.ok(dropped.length > 0);
+  assert.equal(dropped.reduce((sum, count) => sum + count, texts().length), 600);
+});
 
 testEachKind('interleaved tasks get their own lines', async ({ newPool, newGate, write }) => {
   const { lines, onOutput } = listen();
@@ -244,8 +276,8 @@ testEachKind('statistics have each script, and an interval', async ({ newPool })
   assert.deepEqual(counts(pool.stats({ interval: true })), [[JS, 1, 0]]);
   const stats = pool.stats();
   assert.deepEqual(counts(stats), [[JS, 3, 1]]);
-  assert.ok(stats.scripts[0].waitMs.sum >= stats.scripts[0].waitMs.max && stats.elapsedMs > 0);
-  assert.ok(stats.workersStarted > 0 && stats.workerStates[0].forMs >= 0);
+  assert.ok(stats.scripts[0].wait.sum >= stats.scripts[0].wait.max && stats.elapsed > 0);
+  assert.ok(stats.workersStarted > 0 && stats.workerStates[0].for >= 0);
   assert.throws(() => pool.stats({ intervall: true }), { code: 'TP_INVALID' });
 });
 

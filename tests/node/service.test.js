@@ -56,7 +56,9 @@ testEachKind('the latest replay outlasts a crash and a reload', async (tools) =>
 test('later threads get the SharedArrayBuffer of a replay', async (tools) => {
   const { pool, everywhere } = await warmPool(tools, { isolation: 'thread' });
   const memory = new Int32Array(new SharedArrayBuffer(4));
+  await everywhere('set', new Int32Array(new SharedArrayBuffer(4)), { replay: true });
   await everywhere('set', memory, { replay: true });
+  await everywhere('sets', null, { replay: true });
   await pool.reload();
   memory[0] = 5;
   assert.deepEqual(await everywhere('first'), [5, 5]);
@@ -114,6 +116,22 @@ testEachKind(
     assert.deepEqual(await versions(), new Set([2]));
   },
 );
+
+testEachKind('closing ends a reload that a broadcast waits for', async (tools) => {
+  const { newPool, newGate, write } = tools;
+  const script = write('task.js', SETTINGS);
+  const pool = newPool({ coreWorkers: 1, preload: [script] });
+  await pool.ready();
+  const gate = newGate();
+  write('task.js', `require('node:fs').readFileSync(${JSON.stringify(gate.path)}); ${SETTINGS}`);
+  const reloaded = assert.rejects(pool.reload(), { code: 'TP_CLOSED' });
+  await gate.reached();
+  const settings = pool.broadcast(script, null, { name: 'get' });
+  const closed = pool.close();
+  await gate.open();
+  await Promise.all([reloaded, closed]);
+  assert.deepEqual(await settings, ['unset']);
+}, ['process', 'thread']);
 
 const CAN_REQUIRE_MODULES = process.features.require_module;
 /** The script, then the file that changes, then any others. */
@@ -233,9 +251,14 @@ testEachKind(
 testEachKind(
   'Python workers can be forked from a template',
   async ({ newPool, write }) => {
-    const script = write('has.py', 'import sys\ndef main(name): return name in sys.modules');
-    const pool = newPool({ startMethod: 'forkserver', preloadModules: ['colorsys'] });
-    assert.equal(await pool.run(script, 'colorsys'), true);
+    const script = write(
+      'has.py',
+      `import os, sys
+loaded_in = os.getpid()
+def main(name): return [name in sys.modules, loaded_in != os.getpid()]`,
+    );
+    const pool = newPool({ startMethod: 'forkserver', preloadModules: ['colorsys'], preload: [script] });
+    assert.deepEqual(await pool.run(script, 'colorsys'), [true, true]);
   },
   PROCESSES,
 );

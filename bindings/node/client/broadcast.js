@@ -25,11 +25,15 @@ function broadcast(connection, script, arg, given) {
     /** @type {unknown[]} */
     const replies = [];
     const settlement = new Settlement(resolve, reject);
-    startTask(connection, script, arg, options, {
+    const tag = startTask(connection, script, arg, options, {
       onItem: (reply) => replies.push(reply),
-      resolve: () => resolve(replies),
+      resolve() {
+        if (replay) connection.parcels?.dropReplaysBefore(tag, handle);
+        resolve(replies);
+      },
       reject: (error) => settlement.reject(error),
     });
+    const { handle } = connection.scripts.find(script, options.ofScript);
   });
 }
 

@@ -152,7 +152,7 @@ class Connection {
     );
     this.queue.schedule();
     if (status > TP.PENDING) throw takeError(status).error;
-    if (parcel) this.#holdParcel(tag, parcel, options?.ofScript?.replay === true);
+    if (parcel) this.#holdParcel(tag, parcel, options?.ofScript?.replay ? script : undefined);
     this.#pending.set(tag, listener);
     return tag;
   }
@@ -161,11 +161,12 @@ class Connection {
    * Only for an accepted task, so that a refused one leaves its buffers with the caller.
    * @param {number} tag
    * @param {import('../values/parcel.js').Instance} parcel
-   * @param {boolean} outlivesTask Threads that start later ask for a replay's.
+   * @param {import('./scripts.js').Script} [replayed]
    */
-  #holdParcel(tag, parcel, outlivesTask) {
+  #holdParcel(tag, parcel, replayed) {
     try {
-      this.parcels?.hold(outlivesTask ? `replay ${tag}` : tag, parcel);
+      if (replayed) this.parcels?.holdReplay(tag, replayed.handle, parcel);
+      else this.parcels?.hold(tag, parcel);
     } catch (error) {
       c.tp_queue_cancel(this.queue.handle, tag, TP.CANCEL_ANY);
       throw error;

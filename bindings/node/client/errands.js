@@ -3,15 +3,13 @@
 // thread that submitted it, through the same steps as in a worker.
 
 const { c, TP, output, failure, takeError, numberIn, Owned } = require('../ffi/index.js');
-const { Map, Promise, Set, nextTurn } = require('../globals.js');
+const { Map, Promise, nextTurn } = require('../globals.js');
 const { provideModule, importProvided } = require('../runner/provide.js');
 const { Scripts } = require('../runner/scripts.js');
 const { Steps, configOf } = require('../runner/steps.js');
 
 class Errands {
-  /** @type {Set<Promise<void>>} */
-  #running = new Set();
-  /** @type {Map<string, Promise<void>>} */
+  /** @type {Map<string | number, Promise<void>>} Only while it runs or waits. */
   #lastOfKey = new Map();
   /** @type {InstanceType<typeof Scripts> | undefined} */
   #scripts;
@@ -32,21 +30,19 @@ class Errands {
   }
 
   get isBusy() {
-    return this.#running.size > 0;
+    return this.#lastOfKey.size > 0;
   }
 
   /**
-   * Async tasks overlap here, except for those of one key.
+   * Async tasks overlap here, except for those of one key or one map.
    * @param {number} tag
-   * @param {string} [key]
+   * @param {string | number} key
    */
-  run(tag, key) {
-    const errand = this.#runAfter(key === undefined ? undefined : this.#lastOfKey.get(key), tag);
-    this.#running.add(errand);
-    if (key !== undefined) this.#lastOfKey.set(key, errand);
+  run(tag, key = tag) {
+    const errand = this.#runAfter(this.#lastOfKey.get(key), tag);
+    this.#lastOfKey.set(key, errand);
     void errand.then(() => {
-      this.#running.delete(errand);
-      if (key !== undefined && this.#lastOfKey.get(key) === errand) this.#lastOfKey.delete(key);
+      if (this.#lastOfKey.get(key) === errand) this.#lastOfKey.delete(key);
     });
   }
 
@@ -91,7 +87,7 @@ class Errands {
 
   /** Once the pool has closed. */
   async end() {
-    await Promise.all(this.#running);
+    while (this.isBusy) await Promise.all(this.#lastOfKey.values());
     if (this.#isInline) await this.#scripts?.tearDown();
   }
 }

@@ -43,6 +43,8 @@ class Parcels {
   #held = new Map();
   /** @type {Map<unknown, string>} Their ids, by task. */
   #ids = new Map();
+  /** @type {Map<number, number>} The script of each replay that has one, by its tag. */
+  #replays = new Map();
   /** @type {Map<string, unknown[]>} Those of results, by id. */
   #arrived = new Map();
   /** @type {Set<() => void>} For each thread, reads all that it has posted. */
@@ -59,6 +61,29 @@ class Parcels {
   hold(task, parcel) {
     this.#held.set(parcel.id, detached(parcel));
     this.#ids.set(task, parcel.id);
+  }
+
+  /**
+   * It outlives its task, as threads that start later ask for it.
+   * @param {number} tag
+   * @param {number} script
+   * @param {Parcel} parcel
+   */
+  holdReplay(tag, script, parcel) {
+    this.hold(`replay ${tag}`, parcel);
+    this.#replays.set(tag, script);
+  }
+
+  /**
+   * @param {number} tag Of a replay that has worked on every thread.
+   * @param {number} script
+   */
+  dropReplaysBefore(tag, script) {
+    for (const [older, itsScript] of this.#replays) {
+      if (older >= tag || itsScript !== script) continue;
+      this.#replays.delete(older);
+      this.drop(`replay ${older}`);
+    }
   }
 
   /** @param {unknown} task One that has ended. */
