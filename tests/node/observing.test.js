@@ -90,7 +90,10 @@ testEachKind('a flood of lines is bounded, and says what it dropped', async (too
   await task;
   const dropped = texts('stderr').map((text) => Number(/dropped (\d+) lines/.exec(text)[1]));
   assert.ok(dropped.length > 0);
-  assert.equal(dropped.reduce((sum, count) => sum + count, texts().length), 600);
+  assert.equal(
+    dropped.reduce((sum, count) => sum + count, texts().length),
+    600,
+  );
 });
 
 testEachKind('interleaved tasks get their own lines', async ({ newPool, newGate, write }) => {

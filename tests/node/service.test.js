@@ -117,21 +117,25 @@ testEachKind(
   },
 );
 
-testEachKind('closing ends a reload that a broadcast waits for', async (tools) => {
-  const { newPool, newGate, write } = tools;
-  const script = write('task.js', SETTINGS);
-  const pool = newPool({ coreWorkers: 1, preload: [script] });
-  await pool.ready();
-  const gate = newGate();
-  write('task.js', `require('node:fs').readFileSync(${JSON.stringify(gate.path)}); ${SETTINGS}`);
-  const reloaded = assert.rejects(pool.reload(), { code: 'TP_CLOSED' });
-  await gate.reached();
-  const settings = pool.broadcast(script, null, { name: 'get' });
-  const closed = pool.close();
-  await gate.open();
-  await Promise.all([reloaded, closed]);
-  assert.deepEqual(await settings, ['unset']);
-}, ['process', 'thread']);
+testEachKind(
+  'closing ends a reload that a broadcast waits for',
+  async (tools) => {
+    const { newPool, newGate, write } = tools;
+    const script = write('task.js', SETTINGS);
+    const pool = newPool({ coreWorkers: 1, preload: [script] });
+    await pool.ready();
+    const gate = newGate();
+    write('task.js', `require('node:fs').readFileSync(${JSON.stringify(gate.path)}); ${SETTINGS}`);
+    const reloaded = assert.rejects(pool.reload(), { code: 'TP_CLOSED' });
+    await gate.reached();
+    const settings = pool.broadcast(script, null, { name: 'get' });
+    const closed = pool.close();
+    await gate.open();
+    await Promise.all([reloaded, closed]);
+    assert.deepEqual(await settings, ['unset']);
+  },
+  ['process', 'thread'],
+);
 
 const CAN_REQUIRE_MODULES = process.features.require_module;
 /** The script, then the file that changes, then any others. */
@@ -257,7 +261,11 @@ testEachKind(
 loaded_in = os.getpid()
 def main(name): return [name in sys.modules, loaded_in != os.getpid()]`,
     );
-    const pool = newPool({ startMethod: 'forkserver', preloadModules: ['colorsys'], preload: [script] });
+    const pool = newPool({
+      startMethod: 'forkserver',
+      preloadModules: ['colorsys'],
+      preload: [script],
+    });
     assert.deepEqual(await pool.run(script, 'colorsys'), [true, true]);
   },
   PROCESSES,
