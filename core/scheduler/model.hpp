@@ -108,7 +108,7 @@ using Vacancies = WorkerList<&Worker::vacancy_hook>;
 struct Quota {
   int64_t limit = 1;
   std::vector<Worker*> holders;  // until they have exited, and their memory is free
-  std::map<Client*, TaskQueue> waiting;
+  std::map<std::pair<const Client*, const Kind*>, TaskQueue> waiting;
 };
 
 // Workers that can stand in for each other: one interpreter in one environment.

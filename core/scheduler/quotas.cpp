@@ -2,7 +2,7 @@
 // quota.
 //
 // A task for which the quota has no worker steps aside, so that it holds up no other script. When
-// there is a vacancy, each client's first goes back to its place in the queue.
+// there is a vacancy, the first of each line goes back to its place in the queue.
 #include <algorithm>
 
 #include "scheduler/scheduler.hpp"
@@ -13,6 +13,11 @@ namespace {
 using Vacancy = Worker::Vacancy;
 
 constexpr Nanos kLeastTenure = 2s;
+
+// A task whose kind has no worker must not hold up one whose kind has.
+std::pair<const Client*, const Kind*> line_of(const Task& task) {
+  return {task.client, task.rules->kind};
+}
 
 bool is_leaving(const Worker* worker) { return worker->spent || !worker->alive(); }
 
@@ -45,7 +50,7 @@ void Scheduler::set_limit(Quota& quota, int64_t limit) {
 bool Scheduler::steps_aside_for_quota(Task& task, bool behind_another_client) {
   const Kind& kind = *task.rules->kind;
   Quota& quota = *kind.quota;
-  const auto others = quota.waiting.find(task.client);
+  const auto others = quota.waiting.find(line_of(task));
   const bool is_next =
       others == quota.waiting.end() || TaskQueue::precedes(task, others->second.front());
   const bool has_worker =
@@ -55,13 +60,13 @@ bool Scheduler::steps_aside_for_quota(Task& task, bool behind_another_client) {
   if (quota.waiting.empty()) full_quotas_.push_back(&quota);
   unlink(task);
   task.place = Task::Place::OverQuota;
-  quota.waiting[task.client].push(task);
+  quota.waiting[line_of(task)].push(task);
   return true;
 }
 
 void Scheduler::leave_quota(Task& task) {
   Quota& quota = *task.rules->kind->quota;
-  const auto tasks = quota.waiting.find(task.client);
+  const auto tasks = quota.waiting.find(line_of(task));
   tasks->second.erase(task);
   if (tasks->second.empty()) quota.waiting.erase(tasks);
   if (quota.waiting.empty()) std::erase(full_quotas_, &quota);
@@ -80,7 +85,7 @@ void Scheduler::serve_quotas() {
 bool Scheduler::release_from(Quota& quota) {
   std::vector<Task*> firsts;
   firsts.reserve(quota.waiting.size());
-  for (auto& [client, tasks] : quota.waiting) firsts.push_back(&tasks.front());
+  for (auto& [line, tasks] : quota.waiting) firsts.push_back(&tasks.front());
   for (const Task* task : firsts) evict_for(*task);
   if (!has_vacancy(quota)) return false;
   for (Task* task : firsts) requeue(*task);
