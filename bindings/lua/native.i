@@ -18,6 +18,8 @@
   $2 = size;
 }
 
+%apply (const void *data, uint64_t size) { (const void *json, uint64_t size) };
+
 %typemap(in) (const void *key, uint64_t key_size) {
   size_t size = 0;
   $1 = const_cast<char *>(luaL_optlstring(L, $input, nullptr, &size));

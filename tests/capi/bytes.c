@@ -3,7 +3,8 @@
 
 static tp_task* submit_bytes(tp_pool* pool, const char* script, const void* data, uint64_t size) {
   tp_task* task;
-  assert_ok(tp_submit_bytes(pool, script_path(script), data, size, NULL, &task, NULL));
+  const char* options = strcmp(script, PROBE) == 0 ? NULL : "{\"name\": \"main\"}";
+  assert_ok(tp_submit_bytes(pool, script_path(script), data, size, options, &task, NULL));
   assert_ok(tp_wait(task, -1));
   return task;
 }

@@ -142,11 +142,12 @@ def test_map_groups_quick_tasks_too():
     assert groups == sorted([f"[{n}] {n} 1", f"[{n}] {n} 2"] for n in range(1, 501))
 
 
-def test_the_command_and_the_bindings_agree_on_where_the_library_is():
+def test_the_command_and_the_bindings_agree_on_where_the_library_is(tmp_path):
     library, include = cli("config", "--library").strip(), cli("config", "--include").strip()
     assert Path(library).is_file() and Path(include, "polypool_native.h").is_file()
     for command in [
         [sys.executable, "-c", "from polypool.paths import *; print(library, include)"],
         ["node", "-p", "Object.values(require('polypool/paths')).join(' ')"],
     ]:
-        assert subprocess.check_output(command, text=True) == f"{library} {include}\n"
+        # In the checkout, Node would take the unbuilt sources for the package.
+        assert subprocess.check_output(command, text=True, cwd=tmp_path) == f"{library} {include}\n"

@@ -103,7 +103,8 @@ def test_hooks_progress_context_and_output():
         "1\n2\n",
         '"working"\n' * 2,
     )
-    assert command("--worker-data", '"farewell"', "--preload", LIBRARY) == ("null\n", "farewell\n")
+    preloaded = command("--worker-data", '"farewell"', "--preload", LIBRARY, "-j1")
+    assert preloaded == ("null\n", "farewell\n")
     assert "TP_LOAD_FAILED" in (said := command("--worker-data", '"refuse"')[1])
     assert "setup refused" in said
     assert command("--name", "segfault")[1].startswith("last words\n")

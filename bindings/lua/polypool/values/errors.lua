@@ -65,12 +65,25 @@ function errors.take_whole(handle)
   return err
 end
 
+local function is_own_frame(line)
+  return line:find "/polypool/client/%a+%.lua:" or line:find "/polypool/init%.lua:" or line:find "^%s*%(%.*tail call"
+end
+
+--- The stack above the caller, from the first frame that is not this binding's.
+local function users_stack()
+  local lines = {}
+  for line in debug.traceback("", 3):gmatch "\n(\t[^\n]*)" do
+    if lines[1] or not is_own_frame(line) then lines[#lines + 1] = line end
+  end
+  return "stack traceback:\n" .. table.concat(lines, "\n")
+end
+
 --- A timeout or a crash has no stack from its script, and gets that of the code that waits for it.
 ---@param err polypool.Error
 ---@return polypool.Error
 function errors.with_callers_stack(err)
   if err.stack or (err.code ~= "TP_TIMEOUT" and err.code ~= "TP_WORKER_DIED") then return err end
-  err.stack = debug.traceback("", 2):sub(2):gsub("\n[^\n]*/client/%a+%.lua:[^\n]*", "")
+  err.stack = users_stack()
   return err
 end
 
