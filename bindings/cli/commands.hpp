@@ -17,8 +17,11 @@ struct Work {
   double grace_seconds = 0;  // as given, or infinity
 };
 
-// `arg` is JSON text, or "-" for stdin. A stream's items or a broadcast's replies are its `parts`.
-int run(const Work& work, const std::string& arg, bool has_parts);
+// What is printed in place of a result: a stream's items, or a broadcast's replies.
+enum class Parts : uint8_t { kNone, kItems, kReplies };
+
+// `arg` is JSON text, or "-" for stdin.
+int run(const Work& work, const std::string& arg, Parts parts);
 
 struct MapSettings {
   std::vector<std::string> files;

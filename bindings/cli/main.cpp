@@ -18,6 +18,11 @@ double grace_of(const json& task) {
   return grace.is_number() ? grace.get<double>() : INFINITY;
 }
 
+Parts parts_of(const json& task) {
+  if (task.value("--broadcast", false)) return Parts::kReplies;
+  return task.value("--stream", false) ? Parts::kItems : Parts::kNone;
+}
+
 int help(CLI::App& app, const std::string& topic) {
   app.clear();  // or it would describe `help` itself
   try {
@@ -143,8 +148,7 @@ int dispatch(int argc, char** argv) {
   work.function = task.value("--name", "");
   work.grace_seconds = grace_of(task);
   if (settings.files.empty()) settings.files = {"-"};
-  if (*run_command)
-    return run(work, arg, task.value("--stream", false) || task.value("--broadcast", false));
+  if (*run_command) return run(work, arg, parts_of(task));
   if (*map_command) return map(work, settings);
 
   if (!pool.contains("--shared")) throw Failure(TP_INVALID, "name the pool with --shared NAME");

@@ -150,6 +150,8 @@ class Mapper {
     if (failure_ && place.item >= wanted_before_) return;
     const uint64_t item = settings_.unordered ? 0 : std::min(place.item, wanted_before_);
     failure.place = (input_.file_of(place) ? "" : "line ") + input_.name_of(place) + ": ";
+    if (failure.status == TP_BAD_VALUE && failure.message.starts_with("arg is not valid JSON"))
+      failure.message += "\n  each line must be one whole JSON value; --lines takes plain text";
     failure_ = std::move(failure);
     // Somebody has stopped the shared pool, so there is nothing to drop or to add again.
     if (failure_->status == TP_CANCELLED) {

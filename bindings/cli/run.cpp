@@ -8,12 +8,13 @@
 
 namespace polypool::cli {
 
-int run(const Work& work, const std::string& arg, bool has_parts) {
+int run(const Work& work, const std::string& arg, Parts parts) {
   Output output(work.raw);
   Session session(work);
   session.submit(arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
   pollfd queue{session.descriptor(), POLLIN, 0};
   Grace grace(work.grace_seconds);
+  bool has_printed = false;
   interrupts::catch_them();
   for (;;) {
     const int known = interrupts::count();
@@ -26,10 +27,14 @@ int run(const Work& work, const std::string& arg, bool has_parts) {
 
     for (const Event& event : session.drain(0)) {
       const auto* failure = std::get_if<Failure>(&event.answer);
-      if (!failure && (event.type != TP_EVENT_RESULT || !has_parts))
+      if (!failure && (event.type != TP_EVENT_RESULT || parts == Parts::kNone)) {
         output.print(output.spelled(event.answer));
+        has_printed = true;
+      }
       if (event.type == TP_EVENT_RESULT || failure) {
         output.finish();
+        if (!failure && !has_printed && parts == Parts::kReplies)
+          std::cerr << "polypool: no live worker could run it\n";
         return failure ? report(*failure) : 0;
       }
       output.flush();

@@ -39,6 +39,24 @@ describe("polypool", function()
     assert.equal("TP_INVALID", select(2, polypool.new { core_workers = 0 }).code)
   end)
 
+  it("refuses options that are no table, and a closed pool, in every call", function()
+    local pool = new_pool()
+    local function said(...) return tostring((select(select("#", ...), ...))) end
+    local wrong = "TP_INVALID: options must be a table"
+    for _, options in ipairs { 5, "fast" } do
+      assert.equal(wrong, said(pool:run(LUA, 1, options)))
+      assert.equal(wrong, said(pool:broadcast(LUA, 1, options)))
+      assert.equal(wrong, said(pool:reload(options)))
+      assert.equal(wrong, said(pool:stream(LUA, 1, options)()))
+      assert.equal(wrong, said(pool:map(LUA, { 1 }, options)()))
+    end
+    pool:descriptor()
+    pool:close()
+    for _, method in ipairs { "ready", "descriptor", "stats", "reload" } do
+      assert.equal("TP_CLOSED: the pool is closed", said(pool[method](pool)))
+    end
+  end)
+
   it("waits for a while, for any of several, and cancels", function()
     local pool = new_pool { core_workers = 2 }
     local tasks = { slow = pool:submit(LUA, new_gate().path, { name = "hold" }), quick = pool:submit(LUA, 1) }

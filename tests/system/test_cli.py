@@ -156,6 +156,12 @@ def test_map_stops_at_the_first_failure_or_keeps_going():
     assert (status, second["error"]["code"], third) == (1, "TP_BAD_VALUE", {"line": 3, "value": 8})
 
 
+@pytest.mark.parametrize("text", [b"plain words\n", b"[\n  1,\n  2\n]\n"])
+def test_map_says_what_a_line_must_be(text):
+    status, output, errors = cli("map", LUA, input=text)
+    assert (status, output) == (1, "") and "one whole JSON value; --lines takes" in errors
+
+
 def test_map_refuses_an_endless_line():
     status, _, errors = cli("map", LUA, "/dev/zero", "--max-value-size", "100000")
     assert status == 1 and "line 1 is longer" in errors

@@ -64,14 +64,34 @@ def test_no_server(shared, command):
 
 
 def test_broadcast(shared):
+    assert status_of("run", LUA, "--broadcast", "-j1") == (
+        0,
+        "polypool: no live worker could run it\n",
+    )
     worker = cli("run", LUA, "--name", "pid", "-j1")
     assert cli("run", LUA, "--name", "pid", "--broadcast") == worker
 
 
-def test_plumbing_has_no_flags():
-    flags = set(re.findall(r"--[a-z-]+", cli("help", "map")))
-    assert {"--worker-limit", "--context", "--trace", "--start-method", "--group"} <= flags
-    assert not {"--output", "--logs", "--alias", "--broadcast", "--replay"} & flags
+def test_a_replay_outlives_its_command_and_a_reload(shared, tmp_path):
+    script = tmp_path / "setting.lua"
+    script.write_text(
+        "local kept\nreturn { set = function(x) kept = x end, main = function() return kept end }"
+    )
+    assert cli("run", script, "-j1") == "null\n"
+    cli("run", script, "7", "--name", "set", "--broadcast", "--replay")
+    cli("reload")
+    assert cli("run", script) == "7\n"
+
+
+def test_each_option_of_users_has_a_flag_and_plumbing_has_none():
+    def flags(command):
+        return set(re.findall(r"--([a-z-]+)", cli("help", command)))
+
+    of_tasks = {"worker-limit", "context", "trace", "env", "exec-argv", "drain-on-sigterm"}
+    of_starting = {"start-method", "start-timeout", "preload-modules", "min-workers"}
+    assert of_tasks | of_starting <= flags("run") & flags("map")
+    assert {"broadcast", "replay"} <= flags("run") - flags("map")
+    assert not {"output", "logs", "alias", "isolation"} & (flags("run") | flags("map"))
 
 
 def test_prometheus(shared, tmp_path):

@@ -169,7 +169,8 @@ local function new(queue, path, input, options)
     error("map takes a sequence or a function, not " .. type(input), 3)
   end
   local all, err = queue:complete(options)
-  local map = { queue = queue, input = input, options = all or {}, window = window_of(options), read = 0, arrived = {} }
+  all = all or {}
+  local map = { queue = queue, input = input, options = all, window = window_of(all), read = 0, arrived = {} }
   setmetatable(map, Map)
   map.err = err or map:open(path)
   return map
@@ -180,7 +181,7 @@ end
 ---@param input table | fun(): any
 ---@param options table?
 return function(queue, path, input, options)
-  local map = new(queue, path, input, options or {})
+  local map = new(queue, path, input, options)
   -- A small window is refilled before it is empty, so that workers go on beside a slow loop.
   local stride = map.window > 0 and math.ceil(map.window / 4) or math.huge
   local values, failures, position

@@ -62,11 +62,28 @@ function options.merged(given, more)
   return all
 end
 
+local function is_table_or_nil(value) return value == nil or type(value) == "table" end
+
+---@param given any
+---@return polypool.Error?
+function options.check_type(given)
+  if not is_table_or_nil(given) then return errors.new(c.TP_INVALID, "options must be a table") end
+end
+
+--- As `merged`, for a caller's options. What is no table stays as it is, for its task to refuse.
+---@param given any
+---@param more table
+function options.extended(given, more)
+  if not is_table_or_nil(given) then return given end
+  return options.merged(given, more)
+end
+
 ---@param given table?
 ---@return string?, polypool.Error?
 function options.json(given)
   if given == nil then return "{}" end
-  if type(given) ~= "table" then return nil, errors.new(c.TP_INVALID, "options must be a table") end
+  local wrong = options.check_type(given)
+  if wrong then return nil, wrong end
   local plain = {}
   for key, value in pairs(given) do
     plain[key] = value
@@ -93,14 +110,11 @@ function options.of_pool(given)
   return json, err, next(hooks) and hooks
 end
 
-local function is_table_or_nil(value) return value == nil or type(value) == "table" end
-
 --- A task's options, with what it inherits. Its context is a copy, as the caller may reuse the table.
 ---@param given table?
 ---@param hooks polypool.Hooks?
 ---@return table?, polypool.Error?
 function options.inherit(given, hooks)
-  if not is_table_or_nil(given) then return nil, errors.new(c.TP_INVALID, "options must be a table") end
   local all = options.merged({ on_output = hooks and hooks.on_output }, given)
   local inherited = nil
   if hooks and hooks.context then inherited = hooks.context() end

@@ -1,11 +1,10 @@
 local c = require "polypool.native"
 local errors = require "polypool.values.errors"
 local map = require "polypool.client.map"
-local merged = require("polypool.client.options").merged
-local options_to_json = require("polypool.client.options").json
 local Queue = require "polypool.client.queue"
 local share = require "polypool.client.share"
 local stream = require "polypool.client.stream"
+local task_options = require "polypool.client.options"
 local versions = require "polypool.versions"
 
 ---@class polypool.Pool
@@ -62,13 +61,15 @@ end
 ---@param options table? those of `run`, and `replay`
 ---@return any[]?, polypool.Error?
 function Pool:broadcast(script, arg, options)
-  return self:run(script, arg, merged(options, { broadcast = true }))
+  return self:run(script, arg, task_options.extended(options, { broadcast = true }))
 end
 
 --- Replaces every worker. Once it has succeeded, no task starts on old code.
 ---@param options { await: (boolean | function)? }?
 ---@return true?, polypool.Error?
 function Pool:reload(options)
+  local wrong = task_options.check_type(options)
+  if wrong then return nil, wrong end
   for name in pairs(options or {}) do
     if name ~= "await" then
       return nil, errors.new(c.TP_INVALID, ('unknown option "%s"; reload takes only "await"'):format(tostring(name)))
@@ -128,6 +129,7 @@ end
 ---@return integer?, polypool.Error?
 function Pool:descriptor()
   local queue = self.queue
+  if not queue.handle then return nil, errors.closed() end
   if not queue.descriptor then
     local _, descriptor, failure = c.tp_queue_descriptor(queue.handle)
     if failure then return nil, (errors.take(failure)) end
@@ -153,6 +155,7 @@ end
 --- Waits until the workers of `pre_create` and `preload` have started and loaded their scripts.
 ---@return true?, polypool.Error?
 function Pool:ready()
+  if not self.queue.pool then return nil, errors.closed() end
   while true do
     local status, failure = c.tp_ready(self.queue.pool, Queue.SLICE_MS)
     if failure then return nil, (errors.take(failure)) end
@@ -164,7 +167,7 @@ end
 ---@return table?, polypool.Error?
 function Pool:stats(options)
   if not self.queue.pool then return nil, errors.closed() end
-  local options_json, err = options_to_json(options)
+  local options_json, err = task_options.json(options)
   if not options_json then return nil, err end
   local _, json, failure = c.tp_stats(self.queue.pool, options_json)
   if failure then return nil, (errors.take(failure)) end

@@ -94,8 +94,9 @@ end
 ---@param given table?
 ---@return table?, polypool.Error?
 function Queue:complete(given)
-  local has_context = type(given) == "table" and given.context ~= nil
-  if self.hooks or has_context then return options.inherit(given, self.hooks) end
+  local wrong = options.check_type(given)
+  if wrong then return nil, wrong end
+  if self.hooks or given and given.context ~= nil then return options.inherit(given, self.hooks) end
   return given
 end
 
@@ -110,7 +111,7 @@ function Queue:prepare(path, given, own)
     return nil, errors.new(c.TP_INVALID, "a script must be a path")
   end
   local script_options, terms = given, nil
-  if type(given) == "table" then
+  if given then
     local wrong = options.check_own(given)
     if wrong then return nil, wrong end
     script_options, terms = options.split(given, own)

@@ -1,7 +1,7 @@
 -- A stream, for a `for` loop.
 local c = require "polypool.native"
 local Loop = require "polypool.client.loop"
-local merged = require("polypool.client.options").merged
+local extended = require("polypool.client.options").extended
 local versions = require "polypool.versions"
 
 local FEW_STREAMS = 4
@@ -39,14 +39,13 @@ end
 ---@param arg any
 ---@param given table?
 return function(queue, path, arg, given)
-  local options = merged(given, { stream = true })
-  local task, index = queue:submit(path, arg, options), 0
+  local task, index = queue:submit(path, arg, extended(given, { stream = true })), 0
   task.items = {}
   if not versions.closes_loops then watch_for_leavers(queue, task) end
   local guard = Loop.guard(stopper(task))
 
   local function next_item()
-    queue:wait_for(task, has_news, options.await)
+    queue:wait_for(task, has_news, task.options and task.options.await)
     if task.is_left then return nil end
     index = index + 1
     local item = table.remove(task.items, 1)
