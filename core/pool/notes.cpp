@@ -1,5 +1,7 @@
 // Lines, logs, and the events that listeners get. No task waits for these to be read, so beyond a
 // bound they are dropped.
+#include <charconv>
+
 #include "pool/pool.hpp"
 
 namespace polypool {
@@ -8,6 +10,16 @@ namespace {
 constexpr size_t kMostNoteBytes = 16 << 20;
 // So that it stays a small payload.
 constexpr size_t kLargestTasksEvent = 32 << 10;
+constexpr std::string_view kNoticeStart = "polypool: dropped ";
+
+// A shared pool's client may have to drop its server's notice too.
+int64_t lines_in(const Event& note) {
+  const std::string_view text = note.outcome.data.bytes();
+  uint32_t lines = 1;
+  if (note.type == TP_EVENT_STDERR && text.starts_with(kNoticeStart))
+    std::from_chars(text.data() + kNoticeStart.size(), text.data() + text.size(), lines);
+  return lines;
+}
 
 size_t weight_of(const Event& note) { return sizeof note + note.outcome.data.size(); }
 
@@ -24,7 +36,7 @@ bool Pool::is_flooded(const Job& job) {
 }
 
 void Pool::deliver_note(Job& job, Event note) {
-  if (is_flooded(job)) return count_dropped(job, 1);
+  if (is_flooded(job)) return count_dropped(job, lines_in(note));
   if (!dropped_lines_.empty()) tell_of_dropped_lines(job);
   job.inbox->note_bytes += weight_of(note);
   deliver(*job.inbox, std::move(note));
@@ -33,7 +45,7 @@ void Pool::deliver_note(Job& job, Event note) {
 void Pool::tell_of_dropped_lines(Job& job) {
   const auto dropped = dropped_lines_.extract(&job);
   if (!dropped) return;
-  const std::string notice = "polypool: dropped " + std::to_string(dropped.mapped()) +
+  const std::string notice = std::string(kNoticeStart) + std::to_string(dropped.mapped()) +
                              " lines that came faster than they were read";
   const uint64_t position = job.piece ? job.piece->position : 0;
   deliver(*job.inbox, {job.tag, TP_EVENT_STDERR, {TP_OK, 0, notice}, position});

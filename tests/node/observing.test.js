@@ -4,7 +4,6 @@
 const assert = require('node:assert/strict');
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { execFileSync } = require('node:child_process');
-const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { Pool } = require('polypool');
@@ -247,11 +246,13 @@ testEachKind(
   'a worker that dies while idle is an event, and is counted',
   async ({ newPool }) => {
     const pool = newPool({ coreWorkers: 1 });
-    const exited = once(pool, 'workerExit');
+    const exits = [];
+    pool.on('workerExit', (exit) => exits.push(exit));
     const pid = await pool.run(JS, null, { name: 'pid' });
     process.kill(pid, 'SIGKILL');
-    await eventually(() => pool.stats().workerExits.crash === 1);
-    const [exit] = await exited;
+    await eventually(() => exits.length > 0);
+    assert.equal(pool.stats().workerExits.crash, 1);
+    const [exit] = exits;
     assert.deepEqual([exit.pid, exit.reason, exit.signal, exit.tasks], [pid, 'crash', 9, 1]);
     assert.equal(typeof exit.exitCode, 'number');
   },

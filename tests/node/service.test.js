@@ -2,7 +2,6 @@
 // What a long-running program needs: broadcast, reload, current code, and limits on workers.
 
 const assert = require('node:assert/strict');
-const { once } = require('node:events');
 const { test, testEachKind, collect, eventually, JS, PYTHON } = require('./support.js');
 
 const PROCESSES = ['process', 'shared'];
@@ -241,12 +240,14 @@ testEachKind(
       const gate = newGate();
       const task = pool.run(JS, gate.path, { name });
       await gate.reached();
-      const exit = once(pool, 'workerExit');
+      const exits = [];
+      pool.once('workerExit', (exit) => exits.push(exit));
       process.kill(pid, 'SIGTERM');
       await gate.open();
       assert.equal(await task, pid);
-      await eventually(() => !pool.stats().pids.includes(pid));
-      assert.equal((await exit)[0].reason, 'sigterm');
+      await eventually(() => exits.length > 0);
+      assert.deepEqual([exits[0].pid, exits[0].reason], [pid, 'sigterm']);
+      assert.ok(!pool.stats().pids.includes(pid));
     }
   },
   PROCESSES,

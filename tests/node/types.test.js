@@ -55,7 +55,7 @@ const RIGHT = [
   'pool.once("workerExit", ({ reason }) => reason === "crash")',
   'const all: number[] = await pool.broadcast<number>("a.js", 1, { replay: true })',
   'pool.run("a.js", 1, { workerLimit: 1, context: { a: 1 }, onOutput: ({ text }) => text.trim() })',
-  'new Pool({ isolation: "inline", context: () => ({ a: 1 }) }).stats({ interval: true }).scripts[0].runMs.max',
+  'new Pool({ isolation: "inline", context: () => ({ a: 1 }) }).stats({ interval: true }).scripts[0].run.max',
 ];
 
 const WRONG = [
