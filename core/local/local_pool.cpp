@@ -102,8 +102,9 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   }
 
   using sched::Admission;
+  const bool needs_a_worker = job->rules->streams || job->rules->key || job->rules->kind->quota;
   const bool caller_can_run =
-      !job->rules->streams && !job->is_list() && job->inbox->language == script.language;
+      !needs_a_worker && !job->is_list() && job->inbox->language == script.language;
   const Admission admission = scheduler_.submit(*job, caller_can_run);
   // The scheduler has the job only if it accepted it. No other may be found by what comes next.
   tp_status status = admission == Admission::Waiting ? TP_PENDING : TP_OK;

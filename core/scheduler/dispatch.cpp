@@ -206,8 +206,7 @@ void Scheduler::note_offer(Worker& worker, Task& task) {
     ++stocked_;
   }
   const bool may_wait = worker.items > 1 || worker.state == Worker::State::Starting;
-  if (may_wait && !task.pinned && !kind.quota && !worker.rob_hook.is_linked())
-    robbable_.push_back(worker);
+  if (may_wait && !task.pinned && !worker.rob_hook.is_linked()) robbable_.push_back(worker);
 
   // It goes to the back of its list once it has more than the next.
   const bool ends_run = is_turn || kind.pace >= kQuick || ++worker.in_a_row >= kQuickRun;

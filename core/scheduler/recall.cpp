@@ -45,7 +45,7 @@ bool Scheduler::is_worth_robbing(Worker& worker) {
   if (worker.state == Worker::State::Starting && worker.items == 1)
     return !kind.idle.empty() && kind.idle.back().state == Worker::State::Ready;
   if (worker.items <= 1) return true;  // there is nothing, so it only leaves the list
-  if (kind.idle.empty() && now_ < kind.no_start_until) return false;
+  if (kind.idle.empty() && !can_start(kind)) return false;
   if (!is_crowded(kind)) return true;
   next_stall_check_ = std::min(next_stall_check_, now_ + kStall);
   return false;

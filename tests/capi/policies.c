@@ -81,6 +81,22 @@ TEST_POOLS(caller_run_hands_the_task_to_a_caller_that_can_run_it) {
   tp_script_free(script), tp_queue_free(able), tp_queue_free(unable), tp_destroy(pool);
 }
 
+TEST_POOLS(a_caller_runs_no_task_that_would_break_a_key_or_a_worker_limit) {
+  const char* options[] = {"'key':'k'", "'worker_limit':1"};
+  for (int i = 0; i < COUNT(options); ++i) {
+    fill("caller_run");
+    tp_queue* able;
+    tp_script* script = prepare(pool, options[i]);
+    assert_ok(tp_queue_create(pool, tp_script_language(script), &able, NULL));
+    assert_int_equal(enqueue(able, script, 2, "2"), TP_PENDING);
+    let_through();
+    expect_event(able, 2, TP_EVENT_RESULT, TP_OK, "2");
+    tp_script_free(script);
+    tp_queue_free(able);
+    tp_destroy(pool);
+  }
+}
+
 TEST_POOLS(overload_opens_a_slot) {
   pool = create("'core_workers':1,'max_workers':2,'expand_at':1");
   running = occupy(pool);

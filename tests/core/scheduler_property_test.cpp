@@ -145,8 +145,8 @@ class History {
   bool has_a_worker(const FakeTask& task) {
     const auto is_free = [&](const Worker* worker) {
       const bool is_its_own = task.bound ? worker->serial == task.home : true;
-      return is_its_own && worker->kind == task.rules->kind && worker->alive() &&
-             worker->tasks.empty();
+      const bool answers = worker->alive() && worker->deaf_at == kNever;
+      return is_its_own && worker->kind == task.rules->kind && answers && worker->tasks.empty();
     };
     const Quota* quota = task.rules->kind->quota.get();
     const bool may_start = !task.bound && (!quota || std::ssize(limited_workers()) < quota->limit);
@@ -163,8 +163,9 @@ class History {
              other.client == task.client && other.rules->key == task.rules->key;
     };
     const auto waits_for_its_worker = [&](const Worker* worker) {
+      const bool is_busy = worker->tasks.size() > worker->paused || worker->deaf_at != kNever;
       return worker->serial == task.rules->kind->homes.find(*task.rules->key) && worker->alive() &&
-             worker->tasks.size() > worker->paused;
+             is_busy;
     };
     return std::ranges::none_of(world_.tasks, has_its_key) &&
            std::ranges::none_of(world_.scheduler.workers(), waits_for_its_worker);
