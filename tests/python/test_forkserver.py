@@ -1,5 +1,6 @@
 """`start_method="forkserver"` and `preload_modules`."""
 
+import functools
 import os
 import signal
 import sys
@@ -126,3 +127,95 @@ def test_a_forked_worker_is_like_its_host(program):
         "word",
     )
     assert output == ["word", "True"] * 2
+
+
+@pytest.mark.parametrize("shared", ["", "test"])
+def test_replacements_get_main_the_initializer_and_replays(program, runtime_dir, shared):
+    output = program(
+        """
+        import dataclasses
+
+        @dataclasses.dataclass
+        class Price:
+            cents: int
+
+        base = rate = None
+        def start(value):
+            global base
+            base = value
+        def set_rate(value):
+            global rate
+            rate = value
+        def cost(count): return Price(base.cents + count * rate)
+        def costs(count): yield from map(cost, range(count))
+
+        options = {"initializer": start, "initargs": [Price(100)], "max_tasks_per_worker": 3}
+        with polypool.Pool(2, start_method="forkserver", shared=sys.argv[1] or None, **options) as pool:
+            pool.broadcast(set_rate, 2, replay=True)
+            wanted = [Price(100 + 2 * count) for count in range(20)]
+            print(list(pool.map(cost, range(20))) == wanted)
+            pool.submit(os._exit, 1).exception()
+            print([pool.run(cost, count, key=count % 3) for count in range(20)] == wanted)
+            pool.reload()
+            print(list(pool.stream(costs, 20)) == wanted)
+        """,
+        shared,
+    )
+    assert output == ["True"] * 3
+
+
+def test_a_forked_worker_reads_shares_and_runs_coroutines(forking_pool):
+    async def fill(out, source, index):
+        out[index] = source[index]
+
+    pool = forking_pool(2, concurrency=2, max_tasks_per_worker=2, preload_modules=["asyncio"])
+    with pool.share(bytearray(8), writable=True) as out, pool.share(bytes(range(8))) as source:
+        list(pool.map(functools.partial(fill, out, source), range(8)))
+        assert bytes(out.value) == bytes(range(8))
+
+
+def test_a_worker_without_its_template_is_still_killed_and_mourned(forking_pool, gate):
+    pool = forking_pool(1, grace=0)
+    template = pool.run(os.getppid)
+    future = pool.options(name="subprocess").submit(PYTHON, gate.path)
+    gate.reached()
+    os.kill(template, signal.SIGKILL)
+    wait_for_exit(template)
+    future.abort()
+    gate.abandoned()
+    os.kill(pool.run(os.getppid), signal.SIGKILL)
+    with fails("TP_WORKER_DIED"):
+        pool.run(os._exit, 3)
+    assert pool.run(abs, -1) == 1
+
+
+def test_an_import_that_ends_or_stalls_the_template_is_reported(forking_pool, tmp_path):
+    (tmp_path / "ends.py").write_text("import os; os._exit(3)")
+    with fails("TP_LOAD_FAILED"):
+        forking_pool(1, preload=[tmp_path / "ends.py"]).run(abs, 1)
+    (tmp_path / "stalls.py").write_text("import time; time.sleep(60)")
+    pool = forking_pool(1, preload=[tmp_path / "stalls.py"], start_timeout=0.3)
+    with fails("TP_LOAD_FAILED", "start_timeout"):
+        pool.run(abs, 1)
+
+
+def test_closing_does_not_wait_for_a_template_that_is_importing(new_private_pool, tmp_path, gate):
+    (tmp_path / "stalls.py").write_text(f"open({gate.path!r}).read()")
+    pool = new_private_pool(1, start_method="forkserver", preload=[tmp_path / "stalls.py"])
+    future = pool.submit(abs, 1)
+    gate.reached()
+    assert future.cancel()
+    pool.shutdown(timeout=0)
+    gate.abandoned()
+
+
+def test_a_sigterm_to_every_process_lets_a_forked_worker_finish(forking_pool, gate):
+    pool = forking_pool(1, drain_on_sigterm=True)
+    template, worker = pool.run(os.getppid), pool.run(os.getpid)
+    future = pool.options(name="hold").submit(PYTHON, gate.path)
+    gate.reached()
+    for pid in (template, worker):
+        os.kill(pid, signal.SIGTERM)
+    queued = pool.submit(abs, -1)
+    gate.open()
+    assert (future.result(), queued.result()) == (worker, 1)

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from polypool import current_task
-from support import LUA, PYTHON, fails
+from support import LUA, PYTHON, eventually, fails
 
 
 def test_every_call_runs_in_the_caller(new_pool):
@@ -49,3 +51,21 @@ def test_hooks_and_state_are_as_in_one_worker(new_private_pool, tmp_path):
     assert (calls, farewell.read_text()) == (["initializer"], "python\n" * 2)
     with fails("TP_CLOSED"):
         pool.run(abs, 1)
+
+
+def test_threads_share_one_load_and_one_initializer(new_private_pool, tmp_path, gate):
+    script, calls = tmp_path / "job.py", []
+    script.write_text("def main(_): return __name__")
+
+    def initializer():
+        calls.append("initializer")
+        Path(gate.path).read_bytes()
+
+    pool = new_private_pool(isolation="inline", initializer=initializer)
+    with ThreadPoolExecutor(4) as threads:
+        modules = threads.map(pool.run, [script] * 4)
+        gate.reached()
+        eventually(lambda: pool.stats()["submitted"] == 4)
+        gate.open()
+        assert len(set(modules)) == 1
+    assert calls == ["initializer"]

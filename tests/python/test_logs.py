@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import threading
 import warnings
 from fractions import Fraction
@@ -90,3 +91,19 @@ def test_without_the_option_a_record_is_printed(new_pool, script, caplog):
     lines = []
     new_pool(1).run(script, 30, on_output=lines.append)
     assert ([line.text for line in lines], caplog.messages) == (["level 30"], [])
+
+
+def test_a_flood_is_bounded_and_says_what_it_dropped(new_pool, gate, caplog):
+    def task(path):
+        for _ in range(2000):
+            logging.warning("x" * 50_000)
+        open(path).close()
+
+    # Nothing reads a map's events before its first result is asked for.
+    results = new_pool(1, forward_logs=True).map(task, [gate.path])
+    gate.open()
+    list(results)
+    notices = [record.message for record in caplog.records if record.name == "polypool"]
+    dropped = sum(int(re.search(r"dropped (\d+)", notice)[1]) for notice in notices)
+    assert dropped > 0 and len(caplog.records) - len(notices) + dropped == 2000
+    caplog.clear()

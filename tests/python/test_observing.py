@@ -122,9 +122,9 @@ def test_the_lines_of_overlapping_tasks_stay_apart(new_pool, tmp_path):
 
 def test_a_map_that_nobody_reads_still_gives_its_output(new_pool):
     lines = []
-    new_pool(2, on_output=lines.append).map(print, range(50))
-    eventually(lambda: len(lines) == 50)
-    assert sorted(int(line.text) for line in lines) == list(range(50))
+    with new_pool(2, on_output=lines.append) as pool:
+        pool.map(print, range(5000))
+    assert sorted(int(line.text) for line in lines) == list(range(5000))
 
 
 def test_what_on_output_raises_fails_the_call(new_private_pool):

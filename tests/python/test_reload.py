@@ -1,7 +1,9 @@
 """One version of the code."""
 
+import operator
 import os
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -140,3 +142,47 @@ def test_a_new_client_gets_the_current_modules_of_a_callable(program, runtime_di
     assert program(source)[:2] == ["2", "1"]
     deploy_archive(2)
     assert program(source)[:2] == ["2", "2"]
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
+def test_maps_streams_keys_and_shares_go_on_through_a_reload(new_pool, script, start_method):
+    pool = new_pool(core_workers=2, start_method=start_method)
+    table = pool.share(list(range(500)))
+    stream = pool.stream(range, 5000)
+    assert next(stream) == 0
+    assert pool.run(script, key="a") == [1, 1]
+    results = pool.map(operator.getitem, [table] * 500, range(500), buffersize=20)
+    script.with_name("early.py").write_text("version = 2")
+    pool.reload()
+    assert pool.run(script, key="a") == [2, 1]
+    assert (list(results), list(stream)) == (list(range(500)), list(range(1, 5000)))
+
+
+def test_closing_ends_a_reload(new_pool, script, gate):
+    pool = new_pool(1, preload=[script])
+    pool.ready()
+    script.with_name("early.py").write_text(f"open({gate.path!r}).read()")
+    with ThreadPoolExecutor(1) as thread:
+        reload = thread.submit(pool.reload)
+        gate.reached()
+        assert pool.run(script) == [1, 1]
+        pool.shutdown(timeout=0)
+        assert reload.exception().code in ("TP_CLOSED", "TP_CANCELLED")
+    with fails("TP_CLOSED"):
+        pool.reload()
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
+def test_a_new_client_gets_the_current_script_and_preloaded_modules(
+    new_private_pool, runtime_dir, script, monkeypatch, start_method
+):
+    def run_in_a_new_client():
+        options = {"start_method": start_method, "preload_modules": ["early"]}
+        return new_private_pool(2, shared="test", **options).run(script)
+
+    monkeypatch.syspath_prepend(script.parent)
+    assert run_in_a_new_client() == [1, 1]
+    script.with_name("early.py").write_text("version = 2")
+    assert run_in_a_new_client() == [2, 1]
+    script.write_text("def main(_): return 3")
+    assert run_in_a_new_client() == 3

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,95 @@ def test_drain_on_sigterm(new_pool, gate, start_method):
     wait_for_exit(pid)
     source = "import os, signal; os.kill(os.getpid(), signal.SIGTERM)"
     assert pool.run(os.spawnl, os.P_WAIT, sys.executable, sys.executable, "-c", source) == -15
+
+
+@pytest.mark.parametrize("options", ["", "start_method='forkserver'", "isolation='inline'"])
+def test_the_global_pool_tears_down_at_exit(program, tmp_path, options):
+    program(f"""
+        import atexit, pathlib
+        polypool.configure(worker_data={{"farewell": "farewell"}}, {options})
+        polypool.run({str(PYTHON)!r})
+        polypool.run(lambda: atexit.register(pathlib.Path("hook").touch) and None)
+    """)
+    assert (tmp_path / "farewell").read_text() == "python\n"
+    assert (tmp_path / "hook").exists()
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
+def test_ready_waits_for_the_initializer(new_pool, gate, start_method):
+    options = {"pre_create": True, "start_method": start_method}
+    pool = new_pool(1, initializer=Path(gate.path).read_bytes, **options)
+    with ThreadPoolExecutor(1) as thread:
+        ready = thread.submit(pool.ready)
+        gate.reached()
+        assert not ready.done()
+        gate.open()
+        ready.result()
+    with fails("TP_LOAD_FAILED", "division by zero"):
+        new_pool(1, initializer=lambda: 1 / 0, **options).ready()
+
+
+def test_a_broadcast_waits_for_a_busy_worker_and_not_for_a_dead_one(new_pool, gates):
+    pool, first, second = new_pool(core_workers=2, preload=[PYTHON]), gates(), gates()
+    pool.ready()
+    hold = pool.options(name="hold")
+    survivor = hold.submit(PYTHON, first.path)
+    first.reached()
+    doomed = hold.options(grace=0).submit(PYTHON, second.path)
+    second.reached()
+    with ThreadPoolExecutor(1) as thread:
+        pids = thread.submit(pool.broadcast, os.getpid)
+        eventually(lambda: pool.stats()["queued"] == 2)
+        doomed.abort()
+        second.abandoned()
+        first.open()
+        assert pids.result() == [survivor.result()]
+
+
+def test_a_broadcast_ends_with_a_crash_a_timeout_or_its_pool(new_pool, gate):
+    pool = new_pool(1, grace=0)
+    pool.run(abs, 1)
+    with fails("TP_WORKER_DIED"):
+        pool.broadcast(os._exit, 1, replay=True)
+    pool.run(abs, 1)
+    with fails("TP_TIMEOUT"):
+        pool.broadcast(time.sleep, 60, timeout=0.05, replay=True)
+    pool.run(abs, 1)
+    with ThreadPoolExecutor(1) as thread:
+        held = thread.submit(pool.broadcast, PYTHON, gate.path, name="hold")
+        gate.reached()
+        pool.shutdown(timeout=0)
+        assert held.exception().code == "TP_CANCELLED"
+    with fails("TP_CLOSED"):
+        pool.broadcast(abs, 1)
+
+
+def test_a_broadcast_comes_between_the_items_of_a_map(new_pool):
+    def read(_):
+        return os.environ.get("SETTING")
+
+    pool = new_pool(core_workers=2)
+    results = pool.map(read, range(10_000), buffersize=100)
+    assert next(results) is None
+    pool.broadcast(lambda: os.environ.update(SETTING="new"), replay=True)
+    assert list(results)[200:] == ["new"] * 9799
+
+
+def test_worker_limit_holds_through_keys_streams_a_crash_and_a_reload(new_pool, tmp_path):
+    script = tmp_path / "model.py"
+    script.write_text("""if True:
+        import fcntl, os
+        only = open(__file__)
+        fcntl.flock(only, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        def main(n): return os._exit(1) if n < 0 else n
+        def items(n): yield from range(n)
+    """)
+    pool = new_pool(core_workers=3).options(worker_limit=1)
+    futures = [pool.options(key=n).submit(script, n) for n in (1, 2, -1, 3, 4)]
+    assert futures.pop(2).exception().code == "TP_WORKER_DIED"
+    assert [future.result() for future in futures] == [1, 2, 3, 4]
+    results = pool.map(script, range(2000), buffersize=50)
+    pool.reload()
+    assert list(results) == list(range(2000))
+    assert list(pool.stream(script, 3, name="items")) == [0, 1, 2]
+    assert pool.options(worker_limit=None).broadcast(script, 5) == [5]

@@ -302,6 +302,8 @@ class Executor(concurrent.futures.Executor):
             pass
         if state.collector:
             state.collector.wait()
+        for outcomes in state.maps.members():
+            outcomes.wait_if_abandoned()
         state.unload_inline_scripts()
         state.catch_up()
 

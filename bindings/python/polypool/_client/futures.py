@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from .. import _native as c
 from .._habits import PoolTimeoutError, WorkerDiedError
 from .._values.payloads import bad_value
-from . import exiting
+from . import exiting, threads
 from .handles import Event, Failed, PoolHandle, Queue, read_value
 from .options import TaskOptions
 from .waiting import SLICE_MS
@@ -135,7 +135,7 @@ class Collector:
     def keep_going(self) -> None:
         """Call it after adding to `pending`."""
         if not self._collecting.locked():
-            threading.Thread(target=self._run, name="polypool", daemon=True).start()
+            threads.start(self._run)
 
     def is_this_thread(self) -> bool:
         return self._thread == threading.get_ident()

@@ -14,6 +14,7 @@ from typing import Any
 from .. import _native as c
 from .._errors import checked, pool_error
 from .._events import TaskEvent, WorkerExit, WorkerStart
+from . import threads
 from .exiting import Registry
 from .handles import PoolHandle, Queue
 
@@ -87,7 +88,7 @@ class Announcer:
         self._has_closed = False
         socket = checked(c.tp_queue_descriptor(self._queue.handle))
         checked(c.tp_queue_watch(self._queue.handle, c.TP_WATCH_CLOSED, _CLOSED_TAG))
-        threading.Thread(target=self._run, args=[socket], name="polypool", daemon=True).start()
+        threads.start(self._run, socket)
         _announcers.add(self)
 
     def subscribe(self) -> None:

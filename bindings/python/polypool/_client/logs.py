@@ -40,6 +40,11 @@ def _warn(preserved: bytes, text: str, like: str, file: str, line: int, module: 
     warnings.warn_explicit(warning, type(warning), file, line, module, _shown[file])  # type: ignore[arg-type]
 
 
+def tell_of_loss(notice: str) -> None:
+    """The one line that comes without `on_output` says how many records were dropped."""
+    logging.getLogger("polypool").warning(notice)
+
+
 def deliver(data: bytes) -> None:
     kind, *parts = pickle.loads(data)
     if kind == "record":

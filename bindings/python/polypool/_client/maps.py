@@ -13,7 +13,7 @@ from typing import Any
 from .. import _native as c
 from .._batches import Outcome
 from .._errors import pool_error
-from . import exiting
+from . import exiting, threads
 from .feeding import MAP_TAG, Feeder
 from .handles import Event, Failed, Queue, read_value
 from .options import TaskOptions
@@ -46,6 +46,7 @@ class Outcomes:
         self._received = 0
         self._is_over = False
         self._draining = threading.Lock()
+        self._discarder: threading.Thread | None = None
         exiting.work.add(self)
 
     def collect(self, timeout_ms: int) -> None:
@@ -68,12 +69,21 @@ class Outcomes:
         except Exception as error:
             self.events.appendleft((MAP_TAG, c.TP_EVENT_RESULT, Failed(error)))
 
-    def is_pending(self) -> bool:
+    def _expects_more(self) -> bool:
         return not self._is_over and self._received < self.feeder.added and self.queue.is_ours()
 
+    def is_pending(self) -> bool:
+        return self._expects_more() or bool(self._discarder and self._discarder.is_alive())
+
     def wait(self) -> None:
-        while self.is_pending():
+        while self._expects_more():
             self.collect(SLICE_MS)
+        self.wait_if_abandoned()
+
+    def wait_if_abandoned(self) -> None:
+        """Until its lines and logs have been passed on."""
+        if self._discarder and not threads.is_ours():
+            self._discarder.join()
 
     def stop(self) -> None:
         self._is_over = True
@@ -85,12 +95,12 @@ class Outcomes:
     def abandon(self) -> None:
         """Lets what is left run on, with nobody to read it."""
         self.feeder.end()
-        if self.is_pending() and not sys.is_finalizing():
+        if self._expects_more() and not sys.is_finalizing():
             with suppress(RuntimeError):  # a program that is ending starts no threads
-                threading.Thread(target=self._discard, name="polypool", daemon=True).start()
+                self._discarder = threads.start(self._discard)
 
     def _discard(self) -> None:
-        while self.is_pending():
+        while self._expects_more():
             self.events.clear()
             self.collect(SLICE_MS)
 

@@ -140,6 +140,8 @@ class TaskOptions:
         elif kind in _STREAMS:
             if self.on_output is not None:
                 self.on_output(OutputLine(value, _STREAMS[kind], self.context))
+            else:
+                logs.tell_of_loss(value)
         elif kind == c.TP_EVENT_LOG:
             logs.deliver(value)
         else:

@@ -1,5 +1,6 @@
 """What a pool and its views share."""
 
+import atexit
 import os
 import threading
 
@@ -70,4 +71,10 @@ def _after_fork() -> None:
         state.start_afresh()
 
 
+def _at_exit() -> None:
+    for state in _states.members():
+        state.unload_inline_scripts()
+
+
+atexit.register(_at_exit)
 os.register_at_fork(after_in_child=_after_fork)

@@ -1,7 +1,8 @@
 """Under `caller_run` and `isolation="inline"`, a task runs in the thread that submitted it."""
 
+import threading
 from collections.abc import Callable
-from types import CoroutineType
+from types import CoroutineType, ModuleType
 from typing import Any
 
 from .. import _native as c
@@ -50,15 +51,28 @@ class _Errand(Runner):
             in_context.reset(token)
 
 
+class _ScriptsOfThreads(Scripts):
+    """Unlike a worker, a caller may run tasks on several threads."""
+
+    def __init__(self, worker_data: object) -> None:
+        super().__init__(worker_data, _complete)
+        self.loading = threading.RLock()
+
+    def load(self, path: str) -> ModuleType:
+        with self.loading:
+            return super().load(path)
+
+
 class Errands:
     def __init__(self, worker_data: object, initializer: Callable[[], object] | None) -> None:
-        self._scripts = Scripts(worker_data, _complete)
+        self._scripts = _ScriptsOfThreads(worker_data)
         self._initializer = initializer
 
     def _initialize(self) -> None:
-        if self._initializer:
-            _complete(self._initializer())
-            self._initializer = None
+        with self._scripts.loading:
+            if self._initializer:
+                _complete(self._initializer())
+                self._initializer = None
 
     def unload(self) -> None:
         self._scripts.tear_down()
