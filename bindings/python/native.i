@@ -36,6 +36,15 @@
 }
 %typemap(freearg) const char *path, const char *interpreter "";
 
+// The outputs of tp_template_open, which only Python calls.
+%typemap(in, numinputs=0) (tp_template **mold, const void **config, uint64_t *size)
+    (tp_template *mold = nullptr, void *config = nullptr, uint64_t size = 0)
+  "$1 = &mold; $2 = &config; $3 = &size;"
+%typemap(argout) (tp_template **mold, const void **config, uint64_t *size) {
+  %give_handle(*$1, $*1_descriptor)
+  %give_bytes(*$2 ? static_cast<const char *>(*$2) : "", *$3)
+}
+
 // Only calls that can wait, or copy much, release the GIL. Their caller holds the handle's owner.
 %nothread;
 %thread tp_create;

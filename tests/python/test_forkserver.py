@@ -4,6 +4,7 @@ import functools
 import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,15 @@ from support import PYTHON, eventually, fails, wait_for_exit
 @pytest.fixture
 def forking_pool(new_pool):
     return lambda *args, **options: new_pool(*args, start_method="forkserver", **options)
+
+
+def template_of(pool):
+    """The parent of a worker that was spawned or orphaned is not one to signal."""
+    worker, parent = pool.run(lambda: (os.getpid(), os.getppid()))
+    assert parent != 1
+    commands = {Path(f"/proc/{pid}/cmdline").read_bytes() for pid in (worker, parent)}
+    assert [command.endswith(b"--template\0") for command in commands] == [True]
+    return parent
 
 
 @pytest.mark.parametrize("start_method", ["spawn", "forkserver"])
@@ -69,25 +79,27 @@ def test_a_crash_is_told_as_of_any_worker(forking_pool):
 
 def test_a_kill_takes_the_workers_group_and_spares_the_template(forking_pool, gate):
     pool = forking_pool(1, grace=0)
-    template, worker = pool.run(os.getppid), pool.run(os.getpid)
+    template, worker = template_of(pool), pool.run(os.getpid)
     assert os.getpgid(worker) == worker
     future = pool.options(name="subprocess").submit(PYTHON, gate.path)
     gate.reached()
     future.abort()
     gate.abandoned()
-    assert pool.run(os.getppid) == template
+    assert template_of(pool) == template
     eventually(lambda: not os.path.exists(f"/proc/{worker}"))
 
 
 def test_the_templates_death_costs_no_task(forking_pool, gate):
     pool = forking_pool(core_workers=2)
-    template = pool.run(os.getppid)
+    template = template_of(pool)
     running = pool.options(name="hold").submit(PYTHON, gate.path)
     gate.reached()
     os.kill(template, signal.SIGKILL)
-    assert pool.run(os.getppid) != template
+    assert pool.run(abs, -1) == 1
     gate.open()
     assert running.result() in pool.stats()["pids"]
+    pool.reload()
+    assert template_of(pool) != template
 
 
 def test_nothing_outlives_a_killed_host(spawn, gate):
@@ -109,7 +121,7 @@ def test_nothing_outlives_a_killed_host(spawn, gate):
 def test_closing_tears_down_and_ends_the_template(new_private_pool, tmp_path):
     data = {"farewell": str(tmp_path / "farewell")}
     with new_private_pool(1, start_method="forkserver", preload=[PYTHON], worker_data=data) as pool:
-        template = pool.run(os.getppid)
+        template = template_of(pool)
     assert (tmp_path / "farewell").read_text() == "python\n"
     wait_for_exit(template)
 
@@ -176,14 +188,14 @@ def test_a_forked_worker_reads_shares_and_runs_coroutines(forking_pool):
 
 def test_a_worker_without_its_template_is_still_killed_and_mourned(forking_pool, gate):
     pool = forking_pool(1, grace=0)
-    template = pool.run(os.getppid)
+    template = template_of(pool)
     future = pool.options(name="subprocess").submit(PYTHON, gate.path)
     gate.reached()
     os.kill(template, signal.SIGKILL)
     wait_for_exit(template)
     future.abort()
     gate.abandoned()
-    os.kill(pool.run(os.getppid), signal.SIGKILL)
+    os.kill(template_of(pool), signal.SIGKILL)
     with fails("TP_WORKER_DIED"):
         pool.run(os._exit, 3)
     assert pool.run(abs, -1) == 1
@@ -211,7 +223,7 @@ def test_closing_does_not_wait_for_a_template_that_is_importing(new_private_pool
 
 def test_a_sigterm_to_every_process_lets_a_forked_worker_finish(forking_pool, gate):
     pool = forking_pool(1, drain_on_sigterm=True)
-    template, worker = pool.run(os.getppid), pool.run(os.getpid)
+    template, worker = template_of(pool), pool.run(os.getpid)
     future = pool.options(name="hold").submit(PYTHON, gate.path)
     gate.reached()
     for pid in (template, worker):

@@ -54,18 +54,20 @@ def test_hooks_and_state_are_as_in_one_worker(new_private_pool, tmp_path):
 
 
 def test_threads_share_one_load_and_one_initializer(new_private_pool, tmp_path, gate):
-    script, calls = tmp_path / "job.py", []
+    script, calls, arrived = tmp_path / "job.py", [], []
     script.write_text("def main(_): return __name__")
 
     def initializer():
         calls.append("initializer")
         Path(gate.path).read_bytes()
 
-    pool = new_private_pool(isolation="inline", initializer=initializer)
+    pool = new_private_pool(
+        isolation="inline", initializer=initializer, context=lambda: arrived.append(None)
+    )
     with ThreadPoolExecutor(4) as threads:
         modules = threads.map(pool.run, [script] * 4)
         gate.reached()
-        eventually(lambda: pool.stats()["submitted"] == 4)
+        eventually(lambda: len(arrived) == 4)
         gate.open()
         assert len(set(modules)) == 1
     assert calls == ["initializer"]

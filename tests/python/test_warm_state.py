@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,38 @@ def test_a_callable_is_broadcast_to_workers_that_have_had_no_task(new_pool):
     pool = new_pool(core_workers=2, pre_create=True)
     pool.ready()
     assert len(set(pool.broadcast(os.getpid))) == 2
+
+
+@pytest.mark.parametrize("setting", [1, Fraction(1, 2)])
+def test_a_broadcast_reaches_tasks_whatever_their_arguments(new_pool, tmp_path, setting):
+    """A shared pool gives other workers to the tasks that need the program's own modules."""
+    script = tmp_path / "job.py"
+    script.write_text("""if True:
+        import os
+        def store(value): os.environ["SCRIPT"] = str(value)
+        def main(_): return os.environ.get("SCRIPT"), os.environ.get("CALLABLE")
+    """)
+    pool = new_pool(core_workers=2)
+
+    def everywhere():
+        return {pool.run(script, arg) for arg in (1, Fraction(1, 3))}
+
+    assert everywhere() == {(None, None)}
+    replies = pool.broadcast(script, setting, name="store", replay=True)
+    assert len(replies) == len(pool.stats()["pids"])
+    pool.broadcast(lambda: os.environ.update(CALLABLE="set"), replay=True)
+    assert everywhere() == {(str(setting), "set")}
+    kill_all(pool)
+    assert everywhere() == {(str(setting), "set")}
+
+
+@pytest.mark.parametrize(
+    "options", [{"initializer": int}, {"preload_modules": ["json"]}, {"start_method": "forkserver"}]
+)
+def test_prepared_workers_serve_scripts_and_callables(new_pool, options):
+    pool = new_pool(1, pre_create=True, **options)
+    pool.ready()
+    assert pool.stats()["pids"] == [pool.run(os.getpid)] == [pool.run(PYTHON, name="pid")]
 
 
 @pytest.mark.parametrize("shared", ["", "test"])
@@ -168,7 +201,7 @@ def test_a_broadcast_waits_for_a_busy_worker_and_not_for_a_dead_one(new_pool, ga
     doomed = hold.options(grace=0).submit(PYTHON, second.path)
     second.reached()
     with ThreadPoolExecutor(1) as thread:
-        pids = thread.submit(pool.broadcast, os.getpid)
+        pids = thread.submit(pool.broadcast, PYTHON, name="pid")
         eventually(lambda: pool.stats()["queued"] == 2)
         doomed.abort()
         second.abandoned()

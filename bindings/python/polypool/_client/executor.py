@@ -223,17 +223,21 @@ class Executor(concurrent.futures.Executor):
         state = self._state
         settings = self._options.for_submit({**options, "broadcast": True, "replay": replay})
         submitter = state.submitter or state.new_submitter()
+        is_parted = not state.setup.is_inline and "clients" in self.stats()
         queue = Queue(state.pool)
+        replies: list[Any] = []
         try:
-            status, held = submitter.post(queue, 0, target, args, {}, settings)
-            if replay:
-                function = alias_of(target) if callable(target) else os.path.abspath(target)
-                state.replays[function, settings.given.get("name")] = held
-            if status == _CALLER_RUNS:
-                submitter.run_errand(queue, 0)
-            return list(_values_until_the_result(queue, settings))
+            for origin in submitter.origins_of(target, settings) if is_parted else [""]:
+                status, held = submitter.post(queue, 0, target, args, {}, settings, None, origin)
+                if status == _CALLER_RUNS:
+                    submitter.run_errand(queue, 0)
+                replies += _values_until_the_result(queue, settings)
+                if replay:
+                    function = alias_of(target) if callable(target) else os.path.abspath(target)
+                    state.replays[function, settings.given.get("name"), origin] = held
         finally:
             queue.cancel(0)
+        return replies
 
     def reload(self) -> None:
         """Replaces every worker, a few at a time. Once it returns, no task starts on old code."""

@@ -32,6 +32,12 @@ _THIS_RUN = os.urandom(8).hex()
 NO_NAMES: frozenset[str] = frozenset()
 
 
+def this_program() -> str:
+    """What decides which code a task loads."""
+    program = repr((tuple(sys.path), main_module.namespace().get("__file__", _THIS_RUN)))
+    return hashlib.blake2b(program.encode(), digest_size=8).hexdigest()
+
+
 def _has_a_name(function: object) -> bool:
     module, _ = main_module.importable_name(function) or ("", "")
     return module == "__main__" or bool(module and getattr(sys.modules[module], "__spec__", None))
@@ -112,9 +118,7 @@ class Label:
         self._id = int.from_bytes(hashlib.blake2b(self._parcel.data, digest_size=8).digest())
         self._whole = self._ending(self._parcel.data), self._shares
         self._is_cheap = len(self._parcel.data) <= _CHEAP_TO_COPY
-        # What decides which code a task loads.
-        program = repr((path, namespace.get("__file__", _THIS_RUN)))
-        self.origin = hashlib.blake2b(program.encode(), digest_size=8).hexdigest()
+        self.origin = labels.origin()
 
         surroundings = [binding(vars(sys), "path"), (c.RECORD_ITEMS, sys.path, path)]
         surroundings.append(binding(vars(reloads), "history"))
@@ -165,6 +169,8 @@ class Labels:
         self.forwards_logs = False
         # Whether every task of a Python script needs a label, whatever its argument.
         self.are_required = False
+        # The program that has all of the pool's Python workers to itself, if one does.
+        self.owner: str | None = None
         self._kept: dict[tuple[int, frozenset[str]], Label] = {}
         self._lock = threading.RLock()
 
@@ -172,6 +178,11 @@ class Labels:
         with self._lock:
             self.definitions = Definitions(self.store)
             self._kept = {}
+
+    def origin(self) -> str:
+        """A shared pool has other workers for each. Those for plain scripts have an empty one."""
+        program = this_program()
+        return "" if program == self.owner else program
 
     def can_keep(self, function: object) -> bool:
         """Only a function with a name: any other has state that is its call's own."""

@@ -128,6 +128,16 @@ class Submitter:
             message.add_label(self.labels.of(None, names or NO_NAMES), BARE)
         return message
 
+    def origins_of(self, target: Target, options: TaskOptions) -> list[str]:
+        """Of the workers that a shared pool may give this program's tasks, the likeliest first."""
+        own = self.labels.origin()
+        if not own:
+            return [""]
+        if callable(target):
+            return [own, ""]
+        script = self.pool.find_script(target, options.json, None)
+        return ["", own] if c.tp_script_language(script) == "python" else [""]
+
     def complete_draft(self, message: Message, options: TaskOptions | None) -> Draft | None:
         """The message's draft with its shares, terms and context, or None if it needs none."""
         draft = message.draft
@@ -155,18 +165,20 @@ class Submitter:
         kwargs: dict[str, Any],
         options: TaskOptions,
         series: Series | None = None,
+        origin: str | None = None,
     ) -> tuple[int, object]:
         """Gives TP_OK, TP_PENDING or TP_CALLER_RUNS, and what to hold until the task has ended."""
         if callable(target):
             message, alias = self._encode_call(target, args, kwargs, series)
-            script = self.pool.find_script(CALL_SCRIPT, options.json[:-1] + alias, message.origin)
+            origin = message.origin if origin is None else origin
+            script = self.pool.find_script(CALL_SCRIPT, options.json[:-1] + alias, origin)
         elif kwargs or len(args) > 1:
             raise TypeError("a script takes one argument; give task options through pool.options()")
         else:
             script = self.pool.find_script(target, options.json, None)
             message = self._encode_for_script(script, args[0] if args else None, series)
-            if message.origin:
-                script = self.pool.find_script(target, options.json, message.origin)
+            if origin := message.origin if origin is None else origin:
+                script = self.pool.find_script(target, options.json, origin)
 
         draft = self.complete_draft(message, options)
         status, error = c.tp_queue_post(

@@ -12,7 +12,7 @@ from .._errors import pool_error
 from .._runner.errands import Errands
 from . import host
 from .handles import PoolHandle
-from .labels import NO_NAMES, Labels
+from .labels import NO_NAMES, Labels, this_program
 from .options import TaskOptions, options_json, take_callback
 from .stores import BufferStore, PoolNeeded
 
@@ -49,12 +49,23 @@ class Setup:
             defaults["on_output"] = on_output
         self.task_options = TaskOptions(defaults, take_callback(options, "context"))
 
-        if data := self._runner_data(self._labels, options):
+        data = self._runner_data(self._labels, options)
+        self._owner = this_program() if self._prepares_workers(options) else None
+        if self._owner:
+            data["program"] = self._owner
+        if data:
             runtimes = options.get("runtimes", {})
             python = {**runtimes.get("python", {}), "data": data}
             options["runtimes"] = {**runtimes, "python": python}
         _translate_standard_names(options)
         self.json = options_json(options)
+
+    def _prepares_workers(self, options: dict[str, Any]) -> bool:
+        """Then a shared pool is not to start others, and another template, for the callables."""
+        if self._initializer and self.starts_workers:
+            return True
+        forks = options.get("start_method") == "forkserver"
+        return forks or self._forwards_logs or bool(options.get("preload_modules"))
 
     def _runner_data(self, labels: Labels, options: dict[str, Any]) -> dict[str, object]:
         """`_runner.startup` reads it."""
@@ -80,6 +91,7 @@ class Setup:
         """The first time, those that know which globals the initializer was given."""
         labels, self._labels = self._labels or Labels(BufferStore(None)), None
         labels.store.pool = pool
+        labels.owner = self._owner
         if self.has_large_initializer:
             labels.initializer = labels.of(self._initializer, NO_NAMES).ending()
         labels.forwards_logs = self._forwards_logs
