@@ -35,7 +35,9 @@ def draw(trace: Path) -> str:
         shapes.append(label(LEFT + 100 * index + 26, legend, category))
     shapes.append(label(LEFT + WIDTH - 48, legend, f"{end / 1000:.0f} ms"))
     size = f'width="{LEFT + WIDTH + 8}" height="{legend + ROW}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    )
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>"])
 
 
