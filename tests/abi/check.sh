@@ -2,8 +2,9 @@
 # check.sh RUNTIME [--record]: compares a built tree's ABI with the baseline, or records a new one.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-library=$1/lib/libpolypool.so.0
-include=$1/include
+runtime=$(readlink -f "$1")
+library=$runtime/lib/libpolypool.so.0
+include=$runtime/include
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
