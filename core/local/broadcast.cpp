@@ -4,13 +4,12 @@
 namespace polypool::local {
 namespace {
 
-// A script that has workers of its own is not loaded anywhere else.
-std::shared_ptr<Kind> audience_of(const Script& script) {
-  auto kind = std::static_pointer_cast<Kind>(script.kind);
-  const auto own = kind->limited.find(script.title.script);
-  if (own == kind->limited.end() || !script.options.alias.empty()) return kind;
-  const std::shared_ptr<Kind> limited = own->second.lock();
-  return limited ? limited : kind;
+// What limits a script's workers, though its broadcast does not say so.
+std::shared_ptr<sched::Quota> unstated_quota(const Script& script, const auto& quotas) {
+  const bool is_stated = script.options.worker_limit != sched::kUnlimited;
+  const auto found = quotas.find(script.title.script);
+  if (is_stated || found == quotas.end() || !script.options.alias.empty()) return nullptr;
+  return found->second.lock();
 }
 
 std::unique_ptr<Job> part_for(const Job& whole, const Worker& worker) {
@@ -51,7 +50,13 @@ void LocalPool::broadcast(std::unique_ptr<Job> whole) {
     throw Error(TP_INVALID, "a task cannot broadcast to its own pool, as it would wait for itself");
   if (scheduler_.closing()) throw closed_error();
   collect();
-  const std::shared_ptr<Kind> kind = audience_of(whole->script());
+  auto kind = std::static_pointer_cast<Kind>(whole->script().kind);
+  // A script that has workers of its own, even of another kind, is not loaded anywhere else.
+  if (const auto quota = unstated_quota(whole->script(), quotas_)) {
+    Script limited = whole->script();
+    limited.options.worker_limit = quota->limit;
+    kind = limited_kind_for(static_cast<Client&>(*limited.client), *kind, limited);
+  }
   const uint64_t number = whole->order = ++broadcast_numbers_;
   std::vector<std::unique_ptr<Job>> parts;
   for (const auto& worker : workers_) {

@@ -107,3 +107,13 @@ def test_a_flood_is_bounded_and_says_what_it_dropped(new_pool, gate, caplog):
     dropped = sum(int(re.search(r"dropped (\d+)", notice)[1]) for notice in notices)
     assert dropped > 0 and len(caplog.records) - len(notices) + dropped == 2000
     caplog.clear()
+
+
+def test_a_task_that_crashes_has_its_last_records(new_pool, caplog):
+    def task():
+        logging.warning("last words")
+        os._exit(1)
+
+    pool = new_pool(1, forward_logs=True, initializer=lambda: logging.warning("first words"))
+    assert pool.submit(task).exception().code == "TP_WORKER_DIED"
+    assert caplog.messages == ["first words", "last words"]

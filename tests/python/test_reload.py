@@ -2,6 +2,8 @@
 
 import operator
 import os
+import signal
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -186,3 +188,20 @@ def test_a_new_client_gets_the_current_script_and_preloaded_modules(
     assert run_in_a_new_client() == [2, 1]
     script.write_text("def main(_): return 3")
     assert run_in_a_new_client() == 3
+
+
+@pytest.mark.parametrize("call", ["pool.reload()", "pool.broadcast(exec, stall)"])
+def test_ctrl_c_ends_the_wait(spawn, gate, tmp_path, call):
+    (tmp_path / "job.py").touch()
+    source = f"""if True:
+        import pathlib, polypool
+        stall = "open({gate.path!r}).read()"
+        with polypool.Pool(1, preload=["job.py"], start_method="forkserver") as pool:
+            pool.ready()
+            pathlib.Path("job.py").write_text(stall)
+            {call}"""
+    host = spawn(sys.executable, "-c", source, cwd=tmp_path)
+    gate.reached()
+    host.send_signal(signal.SIGINT)
+    assert host.wait() == -signal.SIGINT
+    gate.abandoned()

@@ -256,3 +256,16 @@ def test_worker_limit_holds_through_keys_streams_a_crash_and_a_reload(new_pool, 
     assert list(results) == list(range(2000))
     assert list(pool.stream(script, 3, name="items")) == [0, 1, 2]
     assert pool.options(worker_limit=None).broadcast(script, 5) == [5]
+
+
+def test_a_broadcast_loads_a_limited_script_in_no_other_worker(new_pool):
+    pool = new_pool(core_workers=3)
+    pool.run(abs, 1)
+    holder = pool.run(PYTHON, name="pid", worker_limit=1)
+    assert pool.broadcast(PYTHON, name="pid") == [holder]
+
+
+def test_a_limited_script_keeps_its_worker_whatever_its_argument(new_pool):
+    pool, arguments = new_pool(3).options(name="pid", worker_limit=1), [1, Fraction(1, 2)] * 2
+    pids = {*(pool.run(PYTHON, arg) for arg in arguments), *pool.map(PYTHON, arguments)}
+    assert pool.broadcast(PYTHON) == list(pids)

@@ -110,8 +110,11 @@ class Feeder:
             common.data, common.shares = label.ending(_expected_count(iterables))
         elif _are_built_in(iterables):
             return script
-        path = target if self._function is None else CALL_SCRIPT
-        return pool.find_script(path, options.json[:-1] + label.alias, label.origin)
+        if self._function is not None:
+            return pool.find_script(CALL_SCRIPT, options.json[:-1] + label.alias, label.origin)
+        return pool.find_script(
+            target, options.json, None if options.is_limited() else label.origin
+        )
 
     def feed(self, count: float) -> None:
         """Adds that many items, or all that are left."""

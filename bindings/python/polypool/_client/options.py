@@ -120,6 +120,10 @@ class TaskOptions:
         are_atoms = not rest or all(type(value) in (str, int, bool) for value in rest.values())
         self.json = _json_of_atoms(**rest) if are_atoms else options_json(rest)
 
+    def is_limited(self) -> bool:
+        """Such a script gets no origin, as each change of one would load it in another worker."""
+        return self.given.get("worker_limit") not in (None, math.inf)
+
     def plus(self, more: Mapping[str, Any]) -> "TaskOptions":
         return TaskOptions({**self.given, **more}, self.pool_context)
 

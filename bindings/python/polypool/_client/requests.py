@@ -136,7 +136,8 @@ class Submitter:
         if callable(target):
             return [own, ""]
         script = self.pool.find_script(target, options.json, None)
-        return ["", own] if c.tp_script_language(script) == "python" else [""]
+        is_parted = c.tp_script_language(script) == "python" and not options.is_limited()
+        return ["", own] if is_parted else [""]
 
     def complete_draft(self, message: Message, options: TaskOptions | None) -> Draft | None:
         """The message's draft with its shares, terms and context, or None if it needs none."""
@@ -177,7 +178,8 @@ class Submitter:
         else:
             script = self.pool.find_script(target, options.json, None)
             message = self._encode_for_script(script, args[0] if args else None, series)
-            if origin := message.origin if origin is None else origin:
+            origin = message.origin if origin is None else origin
+            if origin and not options.is_limited():
                 script = self.pool.find_script(target, options.json, origin)
 
         draft = self.complete_draft(message, options)
