@@ -2,6 +2,7 @@
 // What a long-running program needs: broadcast, reload, current code, and limits on workers.
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const { test, testEachKind, collect, eventually, JS, PYTHON } = require('./support.js');
 
 const PROCESSES = ['process', 'shared'];
@@ -135,6 +136,29 @@ testEachKind(
   },
   ['process', 'thread'],
 );
+
+testEachKind('a reload follows a link that a deploy has repointed', async (tools) => {
+  const { newPool, write, directory } = tools;
+  const current = `${directory}/current`;
+  const release = (version) => {
+    write(`${version}/index.js`, `module.exports = () => ${version}`);
+    fs.rmSync(current, { force: true });
+    fs.symlinkSync(String(version), current);
+  };
+  const pool = newPool({ coreWorkers: 1 });
+  const scripts = [`${current}/index.js`, `${current}/index`, current];
+  const versions = () => Promise.all(scripts.map((script) => pool.run(script)));
+  release(1);
+  assert.deepEqual(await versions(), [1, 1, 1]);
+  release(2);
+  await pool.reload();
+  assert.deepEqual(await versions(), [2, 2, 2]);
+});
+
+test("the global pool's scripts are torn down at exit", async ({ program, write }) => {
+  write('task.js', 'exports.default = () => {}; exports.__teardown__ = () => console.log("bye")');
+  assert.deepEqual(await program(`require('polypool').run('task.js')`), ['bye']);
+});
 
 const CAN_REQUIRE_MODULES = process.features.require_module;
 /** The script, then the file that changes, then any others. */

@@ -18,7 +18,7 @@ const { Scripts } = require('./scripts.js');
  * @typedef {object} Listener What happens under one tag. It gets one `resolve` or one `reject`.
  * @property {(value: any) => void} resolve
  * @property {(error: unknown) => void} reject
- * @property {string} [key]
+ * @property {string} [key] For an inline task, which no scheduler keeps in order.
  * @property {(item: any) => void} [onItem] For a stream's items, and a broadcast's replies.
  * @property {(message: any) => void} [onProgress]
  * @property {(event: QueueEvent) => void} [onLine]
@@ -153,6 +153,7 @@ class Connection {
     this.queue.schedule();
     if (status > TP.PENDING) throw takeError(status).error;
     if (parcel) this.#holdParcel(tag, parcel, options?.ofScript?.replay ? script : undefined);
+    if (this.#isInline) listener.key = options?.key;
     this.#pending.set(tag, listener);
     return tag;
   }

@@ -1,8 +1,8 @@
 'use strict';
 // From what a caller names to a script's file.
 
-const { realpathSync } = require('node:fs');
-const { resolve } = require('node:path');
+const { existsSync, realpathSync } = require('node:fs');
+const { basename, dirname, join, resolve, sep } = require('node:path');
 const { fileURLToPath } = require('node:url');
 const { inspect } = require('node:util');
 const { URL } = require('../globals.js');
@@ -23,11 +23,25 @@ function pathOf(script) {
  */
 function asRequireFinds(path) {
   try {
-    const found = require.resolve(resolve(path));
-    return isSameFile(found, path) ? undefined : found;
+    const given = resolve(path);
+    // `require` remembers where a link led.
+    const found = require.resolve(join(realpathSync(dirname(given)), basename(given)));
+    if (isSameFile(found, given)) return undefined;
+    return byWayOf(given, found) ?? byWayOf(dirname(given), found) ?? found;
   } catch {
     return undefined;
   }
+}
+
+/**
+ * A path to a file that keeps the links in its folder's path, as a deploy may repoint them.
+ * @param {string} folder
+ * @param {string} file A real path.
+ */
+function byWayOf(folder, file) {
+  if (!existsSync(folder)) return undefined;
+  const real = realpathSync(folder) + sep;
+  return file.startsWith(real) ? join(folder, file.slice(real.length)) : undefined;
 }
 
 /**

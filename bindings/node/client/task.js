@@ -13,8 +13,7 @@ const { abortError, onAbort } = require('./signals.js');
  */
 function startTask(connection, script, arg, options, listener) {
   if (options === undefined) return connection.submit(script, arg, undefined, listener);
-  const { signal, onProgress, key } = options;
-  listener.key = key;
+  const { signal, onProgress } = options;
   if (onProgress) listener.onProgress = onProgress;
   if (options.wantsLines) listener.onLine = (event) => options.deliverLine(event);
   if (!signal) return connection.submit(script, arg, options, listener);
@@ -22,7 +21,6 @@ function startTask(connection, script, arg, options, listener) {
 
   let wasAborted = false;
   const tag = connection.submit(script, arg, options, {
-    key,
     onItem: listener.onItem,
     onLine: listener.onLine,
     onProgress,
