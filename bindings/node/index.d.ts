@@ -369,10 +369,11 @@ export class PoolError extends Error {
   /** How the worker ended, for `TP_WORKER_DIED`. */
   exitCode?: number;
   signal?: number;
-  /** For that and `TP_TIMEOUT`: the task, its worker's pid, and how often it was started. */
+  /** For that and `TP_TIMEOUT`: the task, its worker, and how often it was started. */
   script?: string;
   function?: string;
   worker?: number;
+  pid?: number;
   tries?: number;
 }
 

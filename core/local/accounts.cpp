@@ -78,11 +78,15 @@ Outcome LocalPool::with_blame(const Job& job, Outcome outcome) const {
   ErrorRecord record = read_error_record(outcome.status, outcome.data.bytes());
   record.message += " (script " + title.script + ", ";
   record.message += title.name.empty() ? "default function" : "function " + title.name;
-  if (worker) record.message += ", worker " + std::to_string(worker->pid());
+  if (worker) {
+    record.message += ", worker " + std::to_string(worker->serial);
+    record.message += " with pid " + std::to_string(worker->pid());
+  }
   record.message += ", " + std::to_string(tries) + (tries == 1 ? " try)" : " tries)");
   add_field(record, "script", pack_value(title.script));
   add_field(record, "function", pack_value(title.name));
-  if (worker) add_field(record, "worker", pack_value(worker->pid()));
+  if (worker) add_field(record, "worker", pack_value(worker->serial));
+  if (worker) add_field(record, "pid", pack_value(worker->pid()));
   add_field(record, "tries", pack_value(tries));
   return {outcome.status, TP_FORMAT_MSGPACK, write_error_record(record, kErrorAllowance)};
 }

@@ -40,13 +40,14 @@ testEachKind(
   'a timeout and a crash name their task and worker',
   async ({ newPool, newGate }) => {
     const pool = newPool({ coreWorkers: 1 });
-    const worker = await pool.run(JS, null, { name: 'pid' });
+    const pid = await pool.run(JS, null, { name: 'pid' });
     const late = pool.run(JS, newGate().path, { name: 'hold', timeout: 200, grace: 0 });
     await assert.rejects(late, {
       code: 'TP_TIMEOUT',
       script: JS,
       function: 'hold',
-      worker,
+      worker: 1,
+      pid,
       tries: 1,
     });
     await assert.rejects(pool.run(JS, 3, { name: 'exit', retries: 1 }), {

@@ -88,7 +88,7 @@ def test_a_crashed_task_has_its_last_lines(new_pool):
     assert [line.text for line in lines] == ["last words"] * 2
     error = caught.value
     assert (error.script, error.function, error.tries) == (__file__, task.__qualname__, 2)
-    assert str(error.worker) in str(error)
+    assert f"worker {error.worker} with pid {error.pid}," in str(error)
 
 
 def test_the_lines_of_overlapping_tasks_stay_apart(new_pool, tmp_path):

@@ -16,8 +16,9 @@ class PoolError(Exception):
     script: str | None = None
     function: str | None = None
     worker: int | None = None
+    pid: int | None = None
     tries: int | None = None
-    """What ran, in which process and how often, for "TP_TIMEOUT" and "TP_WORKER_DIED"."""
+    """What ran, on which worker and how often, for "TP_TIMEOUT" and "TP_WORKER_DIED"."""
 
 
 class ScriptError(Exception):

@@ -115,7 +115,7 @@ def _pool_failure(status: int, handle: object) -> PoolError:
     failure.exit_code = exit_code if exit_code >= 0 else None
     failure.signal = c.tp_error_signal(handle) or None
     fields = _fields(handle)
-    for name in ("script", "function", "worker", "tries"):
+    for name in ("script", "function", "worker", "pid", "tries"):
         if name in fields:
             setattr(failure, name, fields[name])
     failure.__cause__ = cause
