@@ -92,6 +92,15 @@ for kind, new_pool in pairs(support.KINDS) do
       end
     end)
 
+    it("min_workers replaces a worker that is killed while idle", function()
+      local pool, latest = new_pool { core_workers = 1, min_workers = 1 }, nil
+      pool:on("worker_start", function(event) latest = event.pid end)
+      local first = pool:run(LUA, nil, { name = "pid" })
+      assert(uv.kill(first, "sigkill"))
+      loop_until(pool, function() return latest and latest ~= first end)
+      assert.equal(latest, pool:run(LUA, nil, { name = "pid" }))
+    end)
+
     it("start_timeout_ms bounds loading", function()
       local pool = new_pool { start_timeout_ms = 500, grace_ms = 0 }
       assert.equal("TP_LOAD_FAILED", code_of(pool:run(write("stuck.lua", "repeat until false"))))

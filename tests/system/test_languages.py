@@ -47,6 +47,15 @@ def test_the_only_lua_on_the_path_will_do(tmp_path, program, kind):
     assert said.decode().strip() == kind
 
 
+@pytest.mark.parametrize("lua", ["luajit", "lua5.1", "lua5.2", "lua5.3", "lua5.4"])
+def test_the_global_pool_of_each_lua_is_torn_down_at_exit(tmp_path, lua):
+    script = "return { main = os.time, __teardown__ = function() print 'farewell' end }"
+    (tmp_path / "task.lua").write_text(script)
+    for ending in ["", "os.exit(0)"]:
+        command = [lua, "-e", f"assert(require('polypool').run 'task.lua') {ending}"]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True) == "farewell\n"
+
+
 def test_an_embedded_luajit_gets_no_other_lua(tmp_path):
     (tmp_path / "kind.lua").write_text(KIND)
     source = "arg = nil print(select(2, require('polypool').run 'kind.lua'))"

@@ -113,6 +113,20 @@ def test_hooks_progress_context_and_output():
     assert float(command("--name", "id")[0]) > 0
 
 
+def test_broadcasts_reloads_and_output(new_pool):
+    pool = new_pool(core_workers=2, preload=[LIBRARY])
+    pool.ready()
+    before = set(pool.broadcast(LIBRARY, name="pid"))
+    assert pool.broadcast(LIBRARY, "replayed", name="polypool_setup", replay=True) == [None, None]
+    pool.reload()
+    assert pool.run(LIBRARY, name="setup_data") == "replayed"
+    assert pool.run(LIBRARY, name="pid") not in before
+    lines = []
+    with fails("TP_WORKER_DIED"):
+        pool.run(LIBRARY, name="segfault", on_output=lines.append)
+    assert [(line.stream, line.text) for line in lines] == [("stdout", "last words")]
+
+
 def test_a_file_that_is_no_library(new_private_pool, tmp_path):
     (tmp_path / "notes.so").write_text("text " * 100)
     with fails("TP_LOAD_FAILED", "notes.so: invalid ELF header"):
