@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds kEcho{250};
 
 std::atomic<int> first_signal = 0;
 std::atomic<int> received = 0;
-Clock::time_point received_at;  // the handler's own
+constinit Clock::time_point received_at;  // the handler's own
 
 sigset_t both_signals() {
   sigset_t signals;

@@ -50,7 +50,8 @@ int64_t read_batch(tp_queue* queue, int32_t batch, PyObject* read, PyObject* eve
       value = type == TP_EVENT_RESULTS ? read_list(data, count, read)
                                        : repeated(read_value(status, format, data, read), count);
     } else if (type == TP_EVENT_STDOUT || type == TP_EVENT_STDERR) {
-      value = Owned(PyUnicode_DecodeUTF8(data.data(), std::ssize(data), "replace"));
+      value =
+          Owned(PyUnicode_DecodeUTF8(data.data(), static_cast<Py_ssize_t>(data.size()), "replace"));
     } else if (type == TP_EVENT_LOG || type == TP_EVENT_TASKS) {
       value = copy_bytes(data);
     } else if (status == TP_OK && format == TP_FORMAT_MSGPACK && data.empty()) {

@@ -114,8 +114,9 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
     end(*job, failure(TP_DISCARDED, "the pool is full, so it discarded the task"));
   } else if (admission == Admission::CallerRuns && job->manner == Manner::Post) {
     status = make_errand(std::move(job));
-  } else if (job->piece) {
-    job->piece->unlink();
+  } else {
+    if (job->piece) job->piece->unlink();
+    if (admission == Admission::Overloaded) account_for_end(*job, TP_OVERLOADED);
   }
   try {
     hand_out();
@@ -129,7 +130,6 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
       if (!job) return status;
       throw Error(TP_OVERLOADED, "the pool is full, so the caller runs the task", kCallerRun);
     case Admission::Overloaded:
-      account_for_end(*job, TP_OVERLOADED);
       throw Error(TP_OVERLOADED, "the pool is full: it holds its max_work of " +
                                      std::to_string(sizing_.limits.max_work) + " tasks");
     case Admission::TooDeep:

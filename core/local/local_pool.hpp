@@ -132,7 +132,7 @@ class LocalPool final : public Pool, private sched::Driver {
   bool collect(Worker& worker);
   void receive(Worker& worker, const channel::Header& header);
   void receive_ready(Worker& worker, const worker::Ready& ready);
-  void receive_warmup(Worker& worker, Outcome outcome);
+  void receive_warmup(Worker& worker, const Outcome& outcome);
   void receive_message(Worker& worker, const worker::Message& message);
   void receive_result(Worker& worker, const channel::Header& header);
   void receive_item(Job& job, const worker::Result& result, const channel::Header& header);

@@ -105,7 +105,7 @@ void LocalPool::receive_ready(Worker& worker, const Ready& ready) {
 }
 
 // A script that cannot be preloaded fails its own tasks. Without a replay, any could go wrong.
-void LocalPool::receive_warmup(Worker& worker, Outcome outcome) {
+void LocalPool::receive_warmup(Worker& worker, const Outcome& outcome) {
   const Warmup& warmup = worker.link->answered_warmup();
   const std::string record(outcome.status == TP_OK ? "" : outcome.data.bytes());
   if (outcome.status != TP_OK && warmup.is_replay) {

@@ -20,7 +20,8 @@ struct Server {
   Inbox inbox;
   local::LocalPool pool{Profile(R"({"max_workers":1,"max_work":3,"discard_policy":"wait"})", {}),
                         "fuzz"};
-  House house{pool, inbox, "", nullptr, [this] { return pool.statistics(); }};
+  House house{pool, inbox, "", nullptr,
+              [this](const local::Client* reader) { return pool.statistics_for(reader); }};
   std::vector<Event> batch;
 };
 
