@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds kEcho{250};
 
 std::atomic<int> first_signal = 0;
 std::atomic<int> received = 0;
-constinit Clock::time_point received_at;  // the handler's own
+Clock::duration received_at{};  // the handler's own
 
 sigset_t both_signals() {
   sigset_t signals;
@@ -27,8 +27,9 @@ sigset_t both_signals() {
 }
 
 void on_signal(int number) {
-  if (received > 0 && Clock::now() - received_at < kEcho) return;
-  received_at = Clock::now();
+  const Clock::duration now = Clock::now().time_since_epoch();
+  if (received > 0 && now - received_at < kEcho) return;
+  received_at = now;
   if (received == 0) first_signal = number;
   // Ctrl-C also ends the reader of our stdout, which must not cut the stopping short.
   signal(SIGPIPE, SIG_IGN);
