@@ -1,6 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { Readable } = require('node:stream');
 const { test, collect, JS, PYTHON, LUA } = require('./support.js');
 
 test('map keeps order, reads lazily, and closes its input when left', async ({ newPool }) => {
@@ -31,6 +32,35 @@ test('map gives results while its input is slow', async ({ newPool }) => {
   assert.equal((await results.next()).value, 1);
   await results.return();
 });
+
+const WAITING = {
+  map: (pool, gate) => pool.map(JS, [gate.path], { name: 'hold' }),
+  stream: (pool, gate) => pool.stream(JS, gate.path, { name: 'hold' }),
+};
+
+for (const [title, start] of Object.entries(WAITING)) {
+  test(`${title} can be left while it waits`, async ({ newPool, newGate }) => {
+    const [pool, gate] = [newPool(), newGate()];
+    const results = start(pool, gate);
+    const waiting = results.next();
+    await gate.reached();
+    await results.return();
+    assert.deepEqual(await waiting, { value: undefined, done: true });
+    assert.deepEqual(pool.stats().failed, { TP_CANCELLED: 1 });
+  });
+
+  test(`${title} is cancelled when its Readable fails`, async ({ newPool, newGate }) => {
+    const [pool, gate] = [newPool(), newGate()];
+    const readable = Readable.from(start(pool, gate));
+    const reading = readable.toArray();
+    const closed = new Promise((resolve) => readable.on('close', resolve));
+    await gate.reached();
+    readable.destroy(new Error('the client left'));
+    await assert.rejects(reading, /the client left/);
+    await closed;
+    assert.deepEqual(pool.stats().failed, { TP_CANCELLED: 1 });
+  });
+}
 
 test('map stops at the first failure, or settles each item', async ({ newPool }) => {
   const [pool, seen] = [newPool(), []];

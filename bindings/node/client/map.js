@@ -296,6 +296,11 @@ class MapRun {
     return false;
   }
 
+  /** Makes `hasMore` wait for nothing more. */
+  stopWaiting() {
+    this.#finish({});
+  }
+
   /** Cancels what is left. */
   free() {
     this.#finish({});

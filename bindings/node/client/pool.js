@@ -15,6 +15,7 @@ const { invalid, hasCode } = require('../pool-error.js');
 const { Settlement, withCallersStack } = require('./callers-stack.js');
 const { Connection } = require('./connection.js');
 const { describeHost } = require('./host.js');
+const { leavable } = require('./leaving.js');
 const { requireObject, withOptions } = require('./options.js');
 const { readPoolOptions } = require('./pool-options.js');
 const { TaskOptions } = require('./task-options.js');
@@ -102,12 +103,22 @@ class Pool extends EventEmitter {
   }
 
   /**
-   * The loop is here, as a generator that delegates to another would cost more than a short item.
    * @param {string | URL} script
    * @param {Iterable<unknown> | AsyncIterable<unknown>} args
    * @param {Record<string, any>} [options]
    */
-  async *map(script, args, options) {
+  map(script, args, options) {
+    return leavable((exit) => this.#map(exit, script, args, options));
+  }
+
+  /**
+   * The loop is here, as a generator that delegates to another would cost more than a short item.
+   * @param {import('./leaving.js').Exit} exit
+   * @param {string | URL} script
+   * @param {Iterable<unknown> | AsyncIterable<unknown>} args
+   * @param {Record<string, any>} [options]
+   */
+  async *#map(exit, script, args, options) {
     let run;
     try {
       run = new (require('./map.js').MapRun)(this.#connection, script, options);
@@ -119,6 +130,7 @@ class Pool extends EventEmitter {
       }
       return;
     }
+    exit.stopWaiting = () => run.stopWaiting();
     try {
       void run.feed(args);
       while (await run.hasMore()) {
@@ -137,8 +149,19 @@ class Pool extends EventEmitter {
    * @param {unknown} [arg]
    * @param {Record<string, any>} [options]
    */
-  async *stream(script, arg, options) {
-    yield* require('./stream.js').stream(this.#connection, script, arg, options);
+  stream(script, arg, options) {
+    return leavable((exit) => this.#stream(exit, script, arg, options));
+  }
+
+  /**
+   * A method, so that a stream keeps its pool from being collected.
+   * @param {import('./leaving.js').Exit} exit
+   * @param {string | URL} script
+   * @param {unknown} [arg]
+   * @param {Record<string, any>} [options]
+   */
+  async *#stream(exit, script, arg, options) {
+    yield* require('./stream.js').stream(this.#connection, exit, script, arg, options);
   }
 
   /** @param {string | URL} script */

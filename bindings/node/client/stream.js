@@ -10,11 +10,12 @@ const { startTask } = require('./task.js');
 /**
  * The items of one task.
  * @param {import('./connection.js').Instance} connection
+ * @param {import('./leaving.js').Exit} exit
  * @param {string | URL} script
  * @param {unknown} arg
  * @param {Record<string, any>} [options]
  */
-async function* stream(connection, script, arg, options) {
+async function* stream(connection, exit, script, arg, options) {
   /** @type {unknown[]} */
   const items = [];
   const nudge = new Nudge();
@@ -38,6 +39,10 @@ async function* stream(connection, script, arg, options) {
       nudge.notify();
     },
   });
+  exit.stopWaiting = () => {
+    end ??= {};
+    nudge.notify();
+  };
   try {
     while (items.length > 0 || !end) {
       if (items.length === 0) {
