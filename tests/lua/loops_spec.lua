@@ -163,3 +163,16 @@ for kind, new_pool in pairs(support.KINDS) do
     end)
   end)
 end
+
+describe("the current task", function()
+  before_each(support.begin_test)
+  after_each(support.end_test)
+
+  it("says so if a method is called without a colon", function()
+    local script = support.write("dot.lua", "return function(name) require('polypool').current_task()[name] {} end")
+    for _, name in ipairs { "emit", "progress" } do
+      local _, err = support.new_pool():run(script, name)
+      assert.matches("dot.lua:1: call it with a colon, as in task:" .. name, err.message, 1, true)
+    end
+  end)
+end)

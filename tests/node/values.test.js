@@ -289,3 +289,19 @@ test('an idle worker gives back the memory of a large value', async ({ newPool }
     await eventually(() => resident() < before + (24 << 20));
   }
 });
+
+test('keys that are one key in Lua are refused', async ({ newPool }) => {
+  const pool = newPool();
+  for (const language of ['lua', 'luajit']) {
+    for (const keys of [
+      [1n, 1],
+      [null, undefined],
+    ]) {
+      const map = new Map(keys.map((key) => [key, false]));
+      await assert.rejects(pool.run(LUA, map, { language }), {
+        code: 'TP_BAD_VALUE',
+        message: /another key is equal/,
+      });
+    }
+  }
+});

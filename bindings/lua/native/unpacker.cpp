@@ -80,8 +80,8 @@ class Unpacker {
         push(key);
         if (key.type == type::STR) {
           has_text_key = true;
-        } else if (!lua_rawequal(L, -1, -1)) {
-          throw Unfit{"NaN cannot be a key in Lua"};
+        } else {
+          require_new_key();
         }
         push(item);
       } catch (Unfit& unfit) {
@@ -91,6 +91,15 @@ class Unpacker {
       lua_rawset(L, -3);
     }
     if (map.via.map.size > 0 && !has_text_key) set_mark(L, kMap);
+  }
+
+  // The key is on top of its table. Keys that differ elsewhere, as 1 and 1.0, may be one here.
+  void require_new_key() {
+    if (!lua_rawequal(L, -1, -1)) throw Unfit{"NaN cannot be a key in Lua"};
+    lua_pushvalue(L, -1);
+    lua_rawget(L, -3);
+    if (!lua_isnil(L, -1)) throw Unfit{"another key is equal to this one in Lua"};
+    lua_pop(L, 1);
   }
 
   void push_extension(const msgpack::object& value) {

@@ -7,6 +7,7 @@ local errors = require "polypool.values.errors"
 ---@field context table what its caller gave as the option `context`
 ---@field id integer what the pool's events call it
 local Task = {}
+local TASK = {}
 
 local current = {
   --- Set while a worker runs. A task in its caller replaces it for a while.
@@ -24,8 +25,13 @@ local function send(task, event, value)
   return failure and errors.take(failure)
 end
 
+local function require_task(task, method)
+  if getmetatable(task) ~= TASK then error(("call it with a colon, as in task:%s(value)"):format(method), 3) end
+end
+
 ---@param message any
 function Task:progress(message)
+  require_task(self, "progress")
   local err = is_running(self) and send(self, c.TP_EVENT_PROGRESS, message)
   if err then error(err, 2) end
 end
@@ -34,6 +40,7 @@ end
 ---@param item any
 ---@return boolean
 function Task:emit(item)
+  require_task(self, "emit")
   local worker = self.worker
   if not is_running(self) or c.tp_job_wait_room(worker.handle, self.job, -1) ~= c.TP_OK then return false end
   local err = send(self, c.TP_EVENT_ITEM, item)
@@ -61,8 +68,6 @@ function getters.context(task)
   task.context = context
   return context
 end
-
-local TASK = {}
 
 function TASK.__index(task, key)
   if getters[key] then return getters[key](task) end
