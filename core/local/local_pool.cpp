@@ -102,7 +102,10 @@ tp_status LocalPool::accept(Lock& /*lock*/, std::unique_ptr<Job> job) {
   }
 
   using sched::Admission;
-  const bool needs_a_worker = job->rules->streams || job->rules->key || job->rules->kind->quota;
+  // The caller has run no replay, and would answer from another state than the workers.
+  const bool has_replays = !static_cast<const Kind&>(*job->rules->kind).replays.empty();
+  const bool needs_a_worker =
+      job->rules->streams || job->rules->key || job->rules->kind->quota || has_replays;
   const bool caller_can_run =
       !needs_a_worker && !job->is_list() && job->inbox->language == script.language;
   const Admission admission = scheduler_.submit(*job, caller_can_run);

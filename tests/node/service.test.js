@@ -295,3 +295,19 @@ def main(name): return [name in sys.modules, loaded_in != os.getpid()]`,
   },
   PROCESSES,
 );
+
+testEachKind('after a replay, a full pool runs no task in its caller', async (tools) => {
+  const pool = tools.newPool({ coreWorkers: 1, maxWork: 1, discardPolicy: 'caller_run' });
+  const script = tools.write(
+    'rate.js',
+    'let rate = 1; exports.set = (value) => (rate = value); exports.get = () => rate;',
+  );
+  await pool.broadcast(script, 5, { name: 'set', replay: true });
+  const gate = tools.newGate();
+  const held = pool.run(JS, gate.path, { name: 'hold' });
+  await gate.reached();
+  const rate = pool.run(script, null, { name: 'get' });
+  await gate.open();
+  await held;
+  assert.equal(await rate, 5);
+});
