@@ -206,6 +206,23 @@ def test_submit_waits_for_room(full_pool, gate, policy):
         assert submitting.result().result() == "newer"
 
 
+@pytest.mark.parametrize("wait", ["result", "exception"])
+def test_a_callback_is_refused_a_wait_that_could_never_end(new_pool, gate, wait):
+    pool, seen = new_pool(2), []
+
+    def follow_up(_):
+        seen.append(pool.run(abs, -1))
+        with fails("TP_INVALID", "callback cannot wait"):
+            getattr(pool.submit(abs, -2), wait)()
+        seen.append("refused")
+
+    pool.options(name="hold").submit(PYTHON, gate.path).add_done_callback(follow_up)
+    gate.open()
+    eventually(lambda: seen == [1, "refused"])
+    pool.options(on_output=follow_up).submit(print, "line").result()
+    assert seen == [1, "refused"] * 2
+
+
 def test_closing_drains_then_refuses(new_pool, gate):
     pool = new_pool(1)
     held, queued = hold(pool, gate), pool.submit(LUA, 1)

@@ -12,6 +12,7 @@ from types import CodeType
 from typing import Any, TypeVar
 
 from .. import _native as c
+from .._errors import pool_error
 from .._habits import PoolTimeoutError, WorkerDiedError
 from .._values.payloads import bad_value
 from . import exiting, threads
@@ -33,9 +34,19 @@ def _of_the_lock(name: str) -> Any:
 class _Condition(threading.Condition):
     """Cheaper to make. And `with` runs no Python code, in which Ctrl-C could leave it locked."""
 
-    def __init__(self) -> None:
+    def __init__(self, collector: "Collector") -> None:
         self._lock = threading.RLock()
         self._waiters: deque[object] = deque()
+        self._collector = collector
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if timeout is None and self._collector.is_this_thread():
+            raise pool_error(
+                c.TP_INVALID,
+                "a callback cannot wait for a future of its own pool, as its thread is the one "
+                "that completes them; use pool.run or add_done_callback",
+            )
+        return super().wait(timeout)
 
     __enter__ = acquire = _of_the_lock("acquire")
     __exit__ = _of_the_lock("__exit__")
@@ -54,7 +65,7 @@ class Future(concurrent.futures.Future[T]):
 
     def __init__(self, collector: "Collector", tag: int, options: TaskOptions) -> None:
         # As the base class's, but for the kind of condition.
-        self._condition = _Condition()
+        self._condition = _Condition(collector)
         self._state = "PENDING"
         self._result = self._exception = None
         self._waiters = []
