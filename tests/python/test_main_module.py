@@ -52,6 +52,52 @@ def test_each_kind_of_change_to_a_global_arrives(program):
     assert output == [str(n) for n in range(14)]
 
 
+def test_a_deleted_global_goes_unless_a_task_has_set_it(program):
+    output = program("""
+        def largest(): return max(1, 2)
+        def take_over(): global max; max = lambda *_: "own"
+        with polypool.Pool(1) as pool:
+            for _ in range(2):
+                max = min
+                print(pool.run(largest))
+                del max
+                print(pool.run(largest))
+            max = min
+            pool.run(largest)
+            pool.run(take_over)
+            del max
+            print(pool.run(largest))
+    """)
+    assert output == ["1", "2", "1", "2", "own"]
+
+
+def test_a_warm_worker_has_no_global_that_only_an_earlier_run_had(program, runtime_dir):
+    source = """
+        if sys.argv[1:]: discount = 10
+        def price():
+            try: return 100 - discount
+            except NameError: return 100
+        with polypool.Pool(1, shared="test") as pool: print(pool.run(price), pool.run(os.getpid))
+    """
+    price, worker = program(source, "sale")
+    assert price == "90"
+    assert program(source) == ["100", worker]
+
+
+def test_a_broadcast_clears_the_caches_of_workers(program):
+    output = program("""
+        import functools
+        @functools.cache
+        def price(): return rate
+        with polypool.Pool(1) as pool:
+            for rate in (1, 2):
+                print(pool.run(price))
+            pool.broadcast(price.cache_clear)
+            print(pool.run(price))
+    """)
+    assert output == ["1", "1", "2"]
+
+
 def test_a_global_crosses_only_when_it_has_changed(program):
     output = program("""
         class Table:

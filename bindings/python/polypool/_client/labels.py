@@ -110,6 +110,7 @@ class Label:
                 )
                 for one in definitions
             ],
+            sorted(absent),
             encoded,
             _is_stateless(function),
             initializer,

@@ -57,6 +57,11 @@ def _receive(group: Globals) -> None:
         received[name] = Received(version, value, ingredients)
 
 
+def _is_as_received(name: str) -> bool:
+    namespace = main_module.namespace()
+    return name in received and name in namespace and namespace[name] is received[name].value
+
+
 class Labels:
     def __init__(self) -> None:
         # Functions whose labels need nothing more done, by id. None stands for the script's.
@@ -111,6 +116,10 @@ class Labels:
                 self._start_over()
                 sources.follow(name, when)
         main_module.namespace().update(contents.module_attributes)
+        for name in filter(_is_as_received, contents.absent):
+            self._start_over()
+            del main_module.namespace()[name]
+            del received[name]
         for group in map(Globals._make, contents.globals):
             if not _is_current(group):
                 self._start_over()

@@ -30,6 +30,7 @@ class Contents(NamedTuple):
     log_levels: dict[str, int] | None  # under `forward_logs`
     module_attributes: dict[str, Any]
     globals: list[Any]  # each after those that it is made from
+    absent: list[str]  # names that the code uses, and that the host has no global for
     function: Encoded | None
     # False if a task could change the function's own state, so that each needs a copy.
     is_reusable: bool
