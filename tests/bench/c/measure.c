@@ -78,7 +78,7 @@ static void* move(void* pool) {
   const uint8_t header[] = {0xdb, MOVE_SIZE >> 24, 0, 0, 0};
   const size_t size = sizeof header + MOVE_SIZE;
   uint8_t* value = malloc(size);
-  tp_queue* own;
+  tp_queue* own = NULL;
   require(value && tp_queue_create(pool, NULL, &own, NULL) == TP_OK);
   memcpy(value, header, sizeof header);
   memset(value + sizeof header, 'x', MOVE_SIZE);
