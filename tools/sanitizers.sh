@@ -16,7 +16,7 @@ build_sanitized() {
     -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
     -DCMAKE_EXE_LINKER_FLAGS=--driver-mode=g++
   # An interpreter cannot load a sanitized library, so its workers use the release build.
-  ln -sfn "$runtime/lib/polypool" "$build/$1/runtime/lib/polypool"
+  ln -sf "$runtime"/lib/polypool/{lua,node,python} "$build/$1/runtime/lib/polypool/"
 }
 
 # Runs a sanitized program. It fails on a report from any process, even a worker or a server.
