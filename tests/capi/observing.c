@@ -133,7 +133,7 @@ TEST_POOLS(a_listener_hears_of_tasks_and_workers) {
   tp_wait(task, -1);
   assert_contains(tp_error_fields(tp_task_error(task)), "\"tries\":2");
   expect_failure(task, TP_WORKER_DIED,
-                 text(JOB ", function gate, worker 2 with pid %d, 2 tries)", second));
+                 text(JOB ", function gate, worker 3 with pid %d, 2 tries)", second));
   record = expect_task_event("gate");
   assert_true(record.status == TP_WORKER_DIED && record.pid == second && record.tries == 2);
   tear_down();

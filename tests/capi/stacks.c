@@ -56,7 +56,13 @@ static void* send_values(void* unused) {
   return unused;
 }
 
-TEST_POOLS(a_deep_value_fits_a_small_stack) { on_a_small_stack(send_values); }
+TEST_POOLS(a_deep_value_fits_a_small_stack) {
+#ifdef SANITIZED
+  // A server that another thread forks would report all that this one holds as leaked.
+  tp_destroy(create(""));
+#endif
+  on_a_small_stack(send_values);
+}
 
 static void* give_options(void* unused) {
   tp_pool* pool;

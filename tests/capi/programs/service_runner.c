@@ -65,7 +65,7 @@ static void call(const char* name, long arg) {
   if (strcmp(name, "set") == 0) setting = arg;
   if (strcmp(name, "add") == 0) setting += (long)argument_size;
   if (strcmp(name, "gate") == 0) wait_at_gate();
-  if (strcmp(name, "print") == 0 || strcmp(name, "crash") == 0) print(arg);
+  if (tp_job_wants(worker, job, TP_EVENT_STDOUT)) print(arg);
   if (strcmp(name, "crash") == 0) raise(SIGKILL);
   if (strcmp(name, "log") == 0)
     tp_job_send(worker, job, TP_EVENT_LOG, TP_FORMAT_JSON, "7", 1, NULL);
