@@ -10,6 +10,8 @@
 TEST_POOLS(a_worker_that_scribbles_on_its_memory_is_dropped) {
   tp_pool* pool = create("'max_workers':2");
   tp_task* bystander = occupy(pool);
+  // Zeros over a greeting that nobody has read yet leave a worker that is merely slow to start.
+  expect_working(pool);
   for (int pattern = 250; pattern < 262; ++pattern) {
     tp_task* task = submit(pool, PROBE, "scribble", text("%d", pattern == 250 ? 0 : pattern));
     expect_failure(task, TP_WORKER_DIED, "corrupting its channel");
