@@ -4,12 +4,15 @@
 namespace polypool::local {
 namespace {
 
-// What limits a script's workers, though its broadcast does not say so.
+// The limit that the sender has given a script before, though its broadcast does not say so.
 std::shared_ptr<sched::Quota> unstated_quota(const Script& script, const auto& quotas) {
   const bool is_stated = script.options.worker_limit != sched::kUnlimited;
   const auto found = quotas.find(script.title.script);
   if (is_stated || found == quotas.end() || !script.options.alias.empty()) return nullptr;
-  return found->second.lock();
+  const auto quota = found->second.lock();
+  const auto is_under_it = [&](const auto& kind) { return kind->quota == quota; };
+  const auto& senders_kinds = static_cast<const Client*>(script.client)->limited_kinds;
+  return std::ranges::any_of(senders_kinds, is_under_it) ? quota : nullptr;
 }
 
 std::unique_ptr<Job> part_for(const Job& whole, const Worker& worker) {

@@ -269,3 +269,13 @@ def test_a_limited_script_keeps_its_worker_whatever_its_argument(new_pool):
     pool, arguments = new_pool(3).options(name="pid", worker_limit=1), [1, Fraction(1, 2)] * 2
     pids = {*(pool.run(PYTHON, arg) for arg in arguments), *pool.map(PYTHON, arguments)}
     assert pool.broadcast(PYTHON) == list(pids)
+
+
+def test_another_clients_limit_keeps_no_broadcast_from_its_senders_workers(new_pool, tmp_path):
+    script = tmp_path / "setting.py"
+    script.write_text("held = []\ndef put(value): held.append(value)\ndef main(_): return held\n")
+    limited, free = new_pool(2), new_pool(2)
+    limited.run(script, worker_limit=1)
+    free.run(script)
+    free.broadcast(script, 5, name="put")
+    assert free.run(script) == [5]
