@@ -40,7 +40,7 @@ class Group:
     peers: list[str] = field(default_factory=list)
     arguments: list = field(default_factory=list)
     busy_neighbours: int = 0
-    loads_the_library: bool = True  # otherwise, no other build can stand in
+    compares_builds: bool = True  # otherwise, no other build can stand in
 
 
 GROUPS = {
@@ -79,7 +79,9 @@ GROUPS = {
     ),
     "sklearn": Group(PYTHON, ["polypool"], ["joblib"], ["grid_search"]),
     "forkserver": Group(
-        [sys.executable, HERE / "python" / "replacement.py"], ["forkserver", "spawn"]
+        [sys.executable, HERE / "python" / "replacement.py"],
+        ["forkserver", "spawn"],
+        compares_builds=False,
     ),
     "lua": Group(LUA, ["polypool"], ["luv"], ["throughput", "latency"]),
     "lua-map": Group(LUA, ["polypool"], [], ["throughput", "map", "string"]),
@@ -89,7 +91,7 @@ GROUPS = {
     "scheduler": Group(
         [RELEASE / "tests" / "bench_scheduler"],
         [load for pair in SCHEDULER_LOADS for load in pair],
-        loads_the_library=False,
+        compares_builds=False,
     ),
     "idle": Group([sys.executable, HERE / "python" / "idle.py"], LANGUAGES),
 }

@@ -56,7 +56,7 @@ def enrol(options: argparse.Namespace) -> dict[str, list[Entrant]]:
             if options.only and contender not in options.only:
                 continue
             entrants[name].append(Entrant(contender))
-            if other_build and contender in group.ours and group.loads_the_library:
+            if other_build and contender in group.ours and group.compares_builds:
                 entrants[name].append(Entrant(contender, options.against, other_build))
     return entrants
 

@@ -159,6 +159,11 @@ def test_pickle_keeps_cycles_and_says_where_it_fails(pool):
         pool.submit(id, threading.Lock()).result()
 
 
+def test_a_closure_that_holds_a_pool_says_what_to_do(pool):
+    with fails("TP_BAD_VALUE", "a pool cannot go to a task"):
+        pool.run(lambda: pool.run(abs, -1))
+
+
 def test_wrong_options_name_themselves():
     with pytest.raises(ValueError, match='did you mean "core_workers"'):
         polypool.Pool(core_worker=1)

@@ -4,10 +4,14 @@ const { randomBytes, randomFillSync } = require('node:crypto');
 const { medianTime } = require('./timing.js');
 
 const SIZE = 16 << 20;
+const WARM_UP_CALLS = 12;
 
 const bytesOf = (view) => Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 
-function echo(pool, value, isSame) {
+async function echo(pool, value, isSame) {
+  // Until the collector has run, each call touches fresh memory. What that costs on a virtual
+  // machine depends on what the contender before has left behind.
+  for (let call = 0; call < WARM_UP_CALLS; call++) await pool.run(value);
   return medianTime(
     250,
     () => pool.run(value),

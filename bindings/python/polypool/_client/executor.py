@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from contextlib import suppress
 from types import FrameType
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, ParamSpec, Self, TypeVar, Unpack, overload
 
 from .. import _native as c
 from .._errors import PoolError, checked, pool_error
@@ -41,6 +41,9 @@ class Executor(concurrent.futures.Executor):
     def __init__(self, state: State, options: TaskOptions) -> None:
         self._state = state
         self._options = options
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a pool cannot go to a task; there, call polypool.run or global_pool()")
 
     @property
     def _max_workers(self) -> int:
