@@ -3,6 +3,7 @@
 
 #include <array>
 #include <nlohmann/json_fwd.hpp>
+#include <vector>
 
 #include "base/status.hpp"
 #include "base/time.hpp"
@@ -22,7 +23,8 @@ class Histogram {
 
  private:
   static constexpr int kBits = 4;
-  std::array<int64_t, 64 << kBits> counts_{};
+  // On the heap, as a report copies several, and its caller's stack may be small.
+  std::vector<int64_t> counts_ = std::vector<int64_t>(64 << kBits);
   int64_t total_ = 0;
 };
 

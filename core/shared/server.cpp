@@ -208,9 +208,7 @@ class Server {
 void serve(const std::string& options_json, Nanos linger, int stop_descriptor) {
   const Profile profile(options_json, {});
   if (!profile.options().shared) throw Error(TP_INVALID, "a server needs the option \"shared\"");
-  const Address address(*profile.options().shared);
-  // It is too large for a small thread's stack.
-  std::make_unique<Server>(profile, address, linger, stop_descriptor)->run();
+  Server(profile, Address(*profile.options().shared), linger, stop_descriptor).run();
 }
 
 }  // namespace polypool::shared

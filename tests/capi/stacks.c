@@ -48,6 +48,7 @@ static void* send_values(void* unused) {
   value = nested("", "[", TP_MAX_DEPTH - 1, tp_share_json(share), "]", "");
   assert_true(integer_result(submit(pool, PROBE, "pid", value)) > 0);
   tp_share_free(share);
+  assert_int_equal(statistic(pool, "completed"), 3);
 
   tp_task* task;
   value = maps("", ABYSS, "");
