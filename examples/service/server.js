@@ -20,8 +20,8 @@ const server = http.createServer(async (request, response) => {
     response.end(JSON.stringify(await pool.run(script, request.url)));
   } catch (error) {
     console.error(error);
-    const { code, worker } = /** @type {import('polypool').PoolError} */ (error);
-    response.writeHead(500).end(JSON.stringify({ code, worker }));
+    const { code, pid } = /** @type {import('polypool').PoolError} */ (error);
+    response.writeHead(500).end(JSON.stringify({ code, pid }));
   }
 });
 

@@ -139,7 +139,7 @@ def kill_workers(server, load, gates):
     """One that is in a request for sure, and then whichever answered last. Gives their pids."""
     with held_request(server, gates()) as (busy, answer):
         os.kill(busy, signal.SIGKILL)
-        assert answer.result() == {"code": "TP_WORKER_DIED", "worker": busy}
+        assert answer.result() == {"code": "TP_WORKER_DIED", "pid": busy}
     load.go_on()
     other = get(server.url)["pid"]
     os.kill(other, signal.SIGKILL)
@@ -150,7 +150,7 @@ def kill_workers(server, load, gates):
 
 def check_only_killed_failed(load, killed):
     assert load.stale() == []
-    excused = [{"code": "TP_WORKER_DIED", "worker": pid} for pid in killed]
+    excused = [{"code": "TP_WORKER_DIED", "pid": pid} for pid in killed]
     for failure in load.failures():
         assert failure in excused
         excused.remove(failure)
