@@ -53,6 +53,21 @@ void push_ended_tasks(lua_State* L, std::string_view payload) {
   }
 }
 
+struct Event {
+  uint64_t tag = 0;
+  int32_t type = 0;
+  tp_status status = TP_OK;
+  const void* data = nullptr;
+  uint64_t size = 0;
+};
+
+Event event_at(tp_queue* queue, int32_t index) {
+  Event event;
+  tp_queue_event(queue, index, &event.tag, &event.type, &event.status, nullptr, &event.data,
+                 &event.size);
+  return event;
+}
+
 }  // namespace
 
 tp_status post(lua_State* L, tp_queue* queue, tp_script* script, uint64_t tag, tp_draft* draft,
@@ -100,29 +115,24 @@ Pushed add_items(lua_State* L, tp_map* map, tp_draft* draft, int32_t format, int
 }
 
 Pushed read_event(lua_State* L, tp_queue* queue, int32_t index, tp_error** error) {
-  uint64_t tag = 0;
-  int32_t type = 0;
-  tp_status status = TP_OK;
-  const void* data = nullptr;
-  uint64_t size = 0;
-  tp_queue_event(queue, index, &tag, &type, &status, nullptr, &data, &size);
-  lua_pushinteger(L, static_cast<lua_Integer>(tag));
-  lua_pushinteger(L, type);
+  const Event event = event_at(queue, index);
+  lua_pushinteger(L, static_cast<lua_Integer>(event.tag));
+  lua_pushinteger(L, event.type);
   const int value = lua_gettop(L) + 1;
-  if (status != TP_OK && type != TP_EVENT_CALLER_RUNS) {
-    *error = tp_error_read(status, data, size);
-  } else if (type == TP_EVENT_STDOUT || type == TP_EVENT_STDERR) {
-    lua_pushlstring(L, size > 0 ? static_cast<const char*>(data) : "", size);
-  } else if (type == TP_EVENT_TASKS) {
-    push_ended_tasks(L, {static_cast<const char*>(data), size});
-  } else if (size > 0 && type != TP_EVENT_RESULTS) {
+  if (event.status != TP_OK && event.type != TP_EVENT_CALLER_RUNS) {
+    *error = tp_error_read(event.status, event.data, event.size);
+  } else if (event.type == TP_EVENT_STDOUT || event.type == TP_EVENT_STDERR) {
+    lua_pushlstring(L, event.size > 0 ? static_cast<const char*>(event.data) : "", event.size);
+  } else if (event.type == TP_EVENT_TASKS) {
+    push_ended_tasks(L, {static_cast<const char*>(event.data), event.size});
+  } else if (event.size > 0 && event.type != TP_EVENT_RESULTS) {
     guarded(L, "result", error, [&] {
-      unpack(L, {static_cast<const char*>(data), size});
+      unpack(L, {static_cast<const char*>(event.data), event.size});
       return TP_OK;
     });
   }
   lua_settop(L, value);
-  lua_pushinteger(L, static_cast<lua_Integer>(size));
+  lua_pushinteger(L, static_cast<lua_Integer>(event.size));
   return 4;
 }
 
@@ -132,19 +142,16 @@ Pushed finish_plain_tasks(lua_State* L, tp_queue* queue, int32_t index, int32_t 
   const int top = lua_gettop(L);
   const int task = top + 1;
   for (; index < count; ++index) {
-    uint64_t tag = 0;
-    int32_t type = 0;
-    tp_status status = TP_OK;
-    const void* data = nullptr;
-    uint64_t size = 0;
-    tp_queue_event(queue, index, &tag, &type, &status, nullptr, &data, &size);
-    const bool is_small = size > 0 && size <= kSmallResult;
-    if (type != TP_EVENT_RESULT || status != TP_OK || !is_small || tag > INT32_MAX) break;
-    lua_rawgeti(L, tasks, static_cast<int>(tag));
+    const Event event = event_at(queue, index);
+    const bool is_small = event.size > 0 && event.size <= kSmallResult;
+    if (event.type != TP_EVENT_RESULT || event.status != TP_OK || !is_small ||
+        event.tag > INT32_MAX)
+      break;
+    lua_rawgeti(L, tasks, static_cast<int>(event.tag));
     if (!lua_istable(L, task)) break;
     if (has_field(L, task, "options") || has_field(L, task, "waiters")) break;
     try {
-      unpack(L, {static_cast<const char*>(data), size});
+      unpack(L, {static_cast<const char*>(event.data), event.size});
     } catch (...) {
       break;  // read_event will say why
     }
@@ -152,8 +159,8 @@ Pushed finish_plain_tasks(lua_State* L, tp_queue* queue, int32_t index, int32_t 
     lua_pushboolean(L, true);
     lua_setfield(L, task, "done");
     lua_pushinteger(L, free_tag);
-    lua_rawseti(L, tasks, static_cast<int>(tag));
-    free_tag = static_cast<int64_t>(tag);
+    lua_rawseti(L, tasks, static_cast<int>(event.tag));
+    free_tag = static_cast<int64_t>(event.tag);
     lua_settop(L, top);
   }
   lua_settop(L, top);

@@ -14,11 +14,7 @@ local origins = {}
 local function neighbour(directory, name)
   local stem = directory .. "/" .. name:gsub("%.", "/")
   for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
-    local file = io.open(path)
-    if file then
-      file:close()
-      return path
-    end
+    if versions.can_open(path) then return path end
   end
 end
 
