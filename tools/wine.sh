@@ -1,0 +1,61 @@
+# shellcheck shell=bash disable=SC2154
+# Windows builds of Node and Python, and Wine to run them.
+
+wine_home=$build/wine
+# node.exe and python.exe, with Python's include/ and libs/python3.lib.
+windows_programs=$wine_home/programs
+# Its node_modules has koffi's binary for Windows.
+windows_npm=$wine_home/npm
+
+install_windows_programs() {
+  command -v micromamba >/dev/null || { say "micromamba is needed, for the Windows builds of Node and Python"; exit 1; }
+  rm -rf "$windows_programs" "$build/stamps/tools-requirements-windows.txt"
+  micromamba create -q -y --root-prefix "$wine_home/mamba" --prefix "$windows_programs" --platform win-64 \
+    --override-channels -c conda-forge --no-pyc --file "$root/tools/requirements/windows-programs.txt"
+  # The second is pip and its like, laid out for Linux. To Windows its name is that of Lib.
+  rm -rf "${wine_home:?}/mamba" "${windows_programs:?}/lib"
+}
+
+install_windows_packages() {
+  "$venv/bin/pip" install -q --disable-pip-version-check --upgrade --no-compile --only-binary :all: \
+    --platform win_amd64 --python-version 3.11 --target "$windows_programs/Lib/site-packages" \
+    -r "$root/tools/requirements/windows.txt"
+}
+
+install_windows_koffi() {
+  npm ci --prefix "$windows_npm" --os win32 --cpu x64 --omit dev --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+need_windows_programs() {
+  need_python build
+  need_debian node:nodejs npm:npm
+  [[ -d $windows_programs ]] || rm -f "$build/stamps/tools-requirements-windows-programs.txt"
+  when_changed tools/requirements/windows-programs.txt install_windows_programs
+  when_changed tools/requirements/windows.txt install_windows_packages
+  [[ -d $windows_npm ]] || rm -f "$build/stamps/build-wine-npm-package-lock.json"
+  mkdir -p "$windows_npm"
+  cp "$root/package.json" "$root/package-lock.json" "$windows_npm"
+  when_changed build/wine/npm/package-lock.json install_windows_koffi
+}
+
+# Exports what `wine` needs, and starts a server that stays until stop_wine.
+start_wine() {
+  need_debian wine wine64
+  export WINEPREFIX=$wine_home/prefix WINEDEBUG=-all LC_ALL=C.UTF-8
+  # No .NET, browser, menu entries or crash dialog.
+  export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
+  WINEPATH="$(windows_path "$windows_programs");$(windows_path "$windows_programs/Library/bin")"
+  export WINEPATH
+  unset DISPLAY WAYLAND_DISPLAY
+  mkdir -p "$WINEPREFIX"
+  wineserver --persistent
+  # The services that this starts would otherwise hold the first program's output open.
+  wine wineboot </dev/null >/dev/null 2>&1
+  wine winecfg -v win10
+}
+
+# Ends every program in this checkout's prefix, and no other.
+stop_wine() { WINEPREFIX=$wine_home/prefix wineserver --kill || true; }
+
+# As Wine's programs name an absolute path.
+windows_path() { printf 'Z:%s' "${1//\//\\}"; }
