@@ -38,15 +38,21 @@ need_windows_programs() {
   when_changed build/wine/npm/package-lock.json install_windows_koffi
 }
 
-# Exports what `wine` needs, and starts a server that stays until stop_wine.
-start_wine() {
-  need_debian wine wine64
+# Exports what `wine` needs.
+see_wine() {
   export WINEPREFIX=$wine_home/prefix WINEDEBUG=-all LC_ALL=C.UTF-8
-  # No .NET, browser, menu entries or crash dialog.
-  export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
+  # No .NET, browser, menu entries or crash dialog. Microsoft's own C runtime, which numpy needs.
+  export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b'
   WINEPATH="$(windows_path "$windows_programs");$(windows_path "$windows_programs/Library/bin")"
   export WINEPATH
   unset DISPLAY WAYLAND_DISPLAY
+}
+
+# Starts a server that stays until stop_wine.
+start_wine() {
+  need_debian wine wine64
+  see_wine
+  stop_wine
   mkdir -p "$WINEPREFIX"
   wineserver --persistent
   # The services that this starts would otherwise hold the first program's output open.
@@ -59,3 +65,14 @@ stop_wine() { WINEPREFIX=$wine_home/prefix wineserver --kill || true; }
 
 # As Wine's programs name an absolute path.
 windows_path() { printf 'Z:%s' "${1//\//\\}"; }
+
+# Runs a Windows program without input, and shows all that it prints on stdout.
+run_in_wine() {
+  local output status=0
+  output=$(mktemp)
+  wine python -IS "$root/tools/wine_streams.py" "$output" "$@" </dev/null &> >(cat) &
+  tail -n +1 -s 0.1 -f --pid $! "$output"
+  wait $! || status=$?
+  rm "$output"
+  return "$status"
+}
