@@ -15,12 +15,15 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-Wall -Wextra -fno-semantic-interposition)
+# A unity build compiles each target in one piece, so no two of its files may share a private name.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+add_compile_options(-Wall -Wextra)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   # At -O3, GCC 12 wrongly finds an overlap in "text" + std::string.
   add_compile_options($<$<CONFIG:Release>:-Wno-restrict>)
 endif()
 
+include(cmake/platform.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/languages.cmake)
 include(cmake/runtime.cmake)

@@ -3,10 +3,13 @@ add_library(polypool SHARED ${sources})
 target_include_directories(polypool PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_compile_definitions(polypool PRIVATE POLYPOOL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polypool PRIVATE polypool_core)
-set(map ${CMAKE_CURRENT_SOURCE_DIR}/polypool.map)
-# nodelete: the library's threads may outlive a dlclose.
-target_link_options(polypool PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete)
-set_target_properties(polypool PROPERTIES SOVERSION 0 LINK_DEPENDS ${map})
+export_only(polypool ${CMAKE_CURRENT_SOURCE_DIR}/polypool.map)
+# The library's threads may outlive a dlclose.
+target_link_options(polypool PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
+set_target_properties(polypool PROPERTIES SOVERSION 0)
+if(WIN32)
+  set_target_properties(polypool PROPERTIES PREFIX "")
+endif()
 place(polypool lib EXPORT polypool)
 
 ship(headers include polypool.h polypool_native.h polypool_worker.h)

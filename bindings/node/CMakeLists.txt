@@ -26,5 +26,7 @@ install(FILES ${RUNTIME}/${home}/package.json DESTINATION ${home})
 install(DIRECTORY ${RUNTIME}/${home}/node_modules DESTINATION ${home})
 
 # For NODE_PATH, under ./dev exec.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/node_path)
-file(CREATE_LINK ../runtime/${home} ${PROJECT_BINARY_DIR}/node_path/polypool SYMBOLIC)
+if(NOT CMAKE_HOST_WIN32)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/node_path)
+  file(CREATE_LINK ../runtime/${home} ${PROJECT_BINARY_DIR}/node_path/polypool SYMBOLIC)
+endif()

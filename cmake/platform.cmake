@@ -1,0 +1,47 @@
+# What differs between the systems' compilers and linkers.
+if(MSVC)
+  message(FATAL_ERROR "On Windows, polypool builds with MinGW-w64, as MSYS2 has it, and not with Visual C++.")
+endif()
+
+if(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOMINMAX)
+  # A whole source of templates has more sections than a plain object file holds.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wa,-mbig-obj)
+  endif()
+  # No user has MinGW's runtime libraries.
+  add_link_options(-static)
+elseif(APPLE)
+  set(ORIGIN @loader_path)
+else()
+  set(ORIGIN $ORIGIN)
+  add_compile_options(-fno-semantic-interposition)
+endif()
+
+# Lets a shared library export only the functions that a version script names.
+function(export_only target script)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(READ ${script} text)
+  string(REGEX MATCHALL "tp_[a-z0-9_]+" names "${text}")
+  list(JOIN names "\n" lines)
+  if(WIN32)
+    file(CONFIGURE OUTPUT exports.def CONTENT "EXPORTS\n${lines}\n")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.def)
+  elseif(APPLE)
+    string(REPLACE tp_ _tp_ lines "${lines}")
+    file(CONFIGURE OUTPUT exports.txt CONTENT "${lines}\n")
+    target_link_options(${target} PRIVATE LINKER:-exported_symbols_list,${CMAKE_CURRENT_BINARY_DIR}/exports.txt)
+  else()
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+  endif()
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
+endfunction()
+
+# A module takes its interpreter's functions from the process. Windows needs `library` to say from where.
+function(link_to_interpreter target library)
+  if(WIN32)
+    target_link_libraries(${target} PRIVATE ${library})
+  elseif(APPLE)
+    target_link_options(${target} PRIVATE LINKER:-undefined,dynamic_lookup)
+  endif()
+endfunction()

@@ -1,0 +1,52 @@
+# What polypool and its tests link to, built for another system. SOURCES holds Debian's source packages.
+cmake_minimum_required(VERSION 3.22)
+project(dependencies C CXX)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-w)
+
+add_subdirectory(${SOURCES}/libuv1 libuv EXCLUDE_FROM_ALL)
+set_target_properties(uv_a PROPERTIES OUTPUT_NAME uv EXCLUDE_FROM_ALL OFF)
+install(TARGETS uv_a)
+install(DIRECTORY ${SOURCES}/libuv1/include/ DESTINATION include)
+
+if(NOT FOR_TESTS)
+  return()
+endif()
+
+set(gtest ${SOURCES}/googletest/googletest)
+add_library(gtest STATIC ${gtest}/src/gtest-all.cc)
+add_library(gtest_main STATIC ${gtest}/src/gtest_main.cc)
+foreach(target gtest gtest_main)
+  target_include_directories(${target} PRIVATE ${gtest} ${gtest}/include)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+install(TARGETS gtest gtest_main)
+install(DIRECTORY ${gtest}/include/ DESTINATION include)
+
+add_library(cmocka STATIC ${SOURCES}/cmocka/src/cmocka.c)
+target_include_directories(cmocka PRIVATE ${SOURCES}/cmocka/include)
+target_compile_definitions(cmocka PRIVATE HAVE_GCC_THREAD_LOCAL_STORAGE HAVE_INTTYPES_H HAVE_SIGNAL_H
+  HAVE_STRINGS_H $<$<BOOL:${UNIX}>:HAVE_SIGLONGJMP HAVE_STRSIGNAL>)
+install(TARGETS cmocka)
+install(FILES ${SOURCES}/cmocka/include/cmocka.h DESTINATION include)
+
+set(lua ${SOURCES}/lua5.4/src)
+file(GLOB lua_sources ${lua}/*.c)
+list(FILTER lua_sources EXCLUDE REGEX "/luac?\\.c$")
+add_executable(lua ${lua}/lua.c)
+include_directories(${CMAKE_INSTALL_PREFIX}/include)
+if(WIN32)
+  # As Lua's own makefile names it. A module links to it by that name.
+  add_library(lua54 SHARED ${lua_sources})
+  set_target_properties(lua54 PROPERTIES PREFIX "")
+  target_compile_definitions(lua54 PUBLIC LUA_BUILD_AS_DLL)
+  target_link_libraries(lua PRIVATE lua54)
+  install(TARGETS lua54)
+else()
+  target_sources(lua PRIVATE ${lua_sources})
+  target_compile_definitions(lua PRIVATE LUA_USE_LINUX)
+  target_link_libraries(lua PRIVATE m ${CMAKE_DL_LIBS})
+  set_target_properties(lua PROPERTIES OUTPUT_NAME lua5.4 ENABLE_EXPORTS ON)
+endif()
+install(TARGETS lua)
