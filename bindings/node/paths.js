@@ -3,10 +3,11 @@
 
 const { existsSync } = require('node:fs');
 const path = require('node:path');
+const { LIBRARY_NAME } = require('./ffi/declarations.js');
 
 // The npm package holds the tree. Otherwise the tree holds this file, in lib/polypool/node.
 const packaged = path.join(__dirname, '../../runtime');
 const tree = existsSync(packaged) ? packaged : path.join(__dirname, '../../..');
 
-exports.library = path.join(tree, 'lib/libpolypool.so.0');
+exports.library = path.join(tree, 'lib', LIBRARY_NAME);
 exports.include = path.join(tree, 'include');

@@ -1,7 +1,7 @@
 'use strict';
 // The library keeps a pool's scripts. This only spares a task the JSON and the call that find one.
 
-const { extname } = require('node:path');
+const { extname, isAbsolute } = require('node:path');
 const { c, output, failure, numberFrom } = require('../ffi/index.js');
 const { Map, String, process } = require('../globals.js');
 const { hasCode } = require('../pool-error.js');
@@ -40,11 +40,10 @@ class Scripts {
    * @param {Record<string, unknown>} [options] Those that are the same for many tasks.
    */
   find(file, options) {
-    const isAbsolute = typeof file === 'string' && file[0] === '/';
-    const known = isAbsolute && !options && this.#found.get(file);
+    const known = typeof file === 'string' && !options && isAbsolute(file) && this.#found.get(file);
     if (known) return known;
     const path = pathOf(file);
-    if (path[0] !== '/' && this.#directory !== process.cwd()) {
+    if (!isAbsolute(path) && this.#directory !== process.cwd()) {
       this.#directory = process.cwd();
       this.#found.clear();
     }

@@ -2,11 +2,13 @@
 // The C ABI, once, for both FFI layers. A handle crosses as a 64-bit number, and an output is
 // written into a Buffer.
 
-const { Object } = require('../globals.js');
+const { Object, process } = require('../globals.js');
 
 /** @typedef {'void' | 'int32' | 'int64' | 'uint64' | 'double' | 'string' | 'buffer'} CType */
 
-const SONAME = 'libpolypool.so.0';
+/** @type {Record<string, string | undefined>} */
+const LIBRARY_NAMES = { win32: 'polypool.dll', darwin: 'libpolypool.0.dylib' };
+const LIBRARY_NAME = LIBRARY_NAMES[process.platform] ?? 'libpolypool.so.0';
 
 const handle = 'uint64';
 const status = 'int32';
@@ -183,4 +185,4 @@ const TP = Object.freeze({
   STEP_FORGET: 7,
 });
 
-module.exports = { SONAME, declarations, TP };
+module.exports = { LIBRARY_NAME, declarations, TP };

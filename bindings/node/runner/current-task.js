@@ -2,6 +2,7 @@
 // Whose code is running. The answer lives on globalThis, because a script may load another copy of
 // this package than its runner did.
 
+const { join } = require('node:path');
 const { isMainThread, workerData } = require('node:worker_threads');
 const { Symbol, process } = require('../globals.js');
 
@@ -27,7 +28,7 @@ const everything = globalThis;
 /** It must not wait for the runner, as `--require` can load this package before that. */
 function startedAsRunner() {
   if (!isMainThread) return workerData?.polypool !== undefined;
-  return process.argv[1]?.endsWith('/polypool/node/runner/main.js') ?? false;
+  return process.argv[1]?.endsWith(join('/polypool/node/runner/main.js')) ?? false;
 }
 
 /** @type {Current} */

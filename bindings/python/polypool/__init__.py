@@ -5,8 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._supported import require_supported_python
+from ._system import reveal_library
 
 require_supported_python()
+reveal_library()
 
 from ._current import Task, current_task  # noqa: E402
 from ._errors import PoolError, ScriptError  # noqa: E402

@@ -45,8 +45,8 @@ class Script:
         script = Path(path).resolve()
         paths = [script, *(Path(os.path.abspath(script.parent / file)) for file in files)]
         top = os.path.commonpath([path.parent for path in paths])
-        self._entry = str(script.relative_to(top))
-        self._files = {str(path.relative_to(top)): path.read_bytes() for path in paths}
+        self._entry = script.relative_to(top).as_posix()
+        self._files = {path.relative_to(top).as_posix(): path.read_bytes() for path in paths}
         self._digest = hashlib.sha256(repr(sorted(self._files.items())).encode()).hexdigest()
         self._options = options
         # Dask names tasks after this.

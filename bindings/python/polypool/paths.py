@@ -1,12 +1,14 @@
 """Where the C library and its headers are, for a compiler or an FFI."""
 
+import sys
 from pathlib import Path
+
+from ._system import runtime_tree
 
 __all__ = ["include", "library"]
 
-_package = Path(__file__).resolve().parent
-# A wheel holds the tree. Otherwise the tree holds this package, in lib/polypool/python.
-_tree = _package / "_runtime" if (_package / "_runtime").is_dir() else _package.parents[3]
+_NAMES = {"win32": "polypool.dll", "darwin": "libpolypool.0.dylib"}
+_tree = Path(runtime_tree())
 
-library: Path = _tree / "lib" / "libpolypool.so.0"
+library: Path = _tree / "lib" / _NAMES.get(sys.platform, "libpolypool.so.0")
 include: Path = _tree / "include"

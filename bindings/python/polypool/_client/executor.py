@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, ParamSpec, Self, TypeV
 from .. import _native as c
 from .._errors import PoolError, checked, pool_error
 from .._events import TaskEvent, WorkerExit, WorkerStart
+from .._system import KILL
 from . import maps, signatures, waiting
 from .aliases import alias_of
 from .feeding import Feeder
@@ -320,7 +321,7 @@ class Executor(concurrent.futures.Executor):
 
     def kill_workers(self) -> None:
         """As `terminate_workers`, with SIGKILL."""
-        self._signal_workers(signal.SIGKILL)
+        self._signal_workers(KILL)
 
     def _signal_workers(self, number: int) -> None:
         stats = self.stats()
@@ -329,7 +330,7 @@ class Executor(concurrent.futures.Executor):
             return
         self.shutdown(wait=False, cancel_futures=True)
         for pid in self.stats()["pids"]:
-            with suppress(ProcessLookupError):
+            with suppress(OSError):  # it has ended, which Windows says in several ways
                 os.kill(pid, number)
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:

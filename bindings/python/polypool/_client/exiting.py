@@ -1,12 +1,13 @@
 """As with the standard executors, a program's pending tasks finish before it ends."""
 
 import atexit
-import os
 import sys
 import threading
 import weakref
 from contextlib import suppress
 from typing import Generic, Protocol, TypeVar
+
+from .._system import after_fork
 
 T = TypeVar("T")
 
@@ -59,4 +60,4 @@ def _finish() -> None:
 with suppress(RuntimeError):  # the main thread has ended already
     threading._register_atexit(_finish)  # type: ignore[attr-defined]
 atexit.register(_finish)
-os.register_at_fork(after_in_child=work.clear)
+after_fork(work.clear)

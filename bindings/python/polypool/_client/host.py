@@ -7,11 +7,12 @@ from collections.abc import Iterable
 
 from .. import _native as c
 from .._errors import checked
+from .._system import IS_WINDOWS
 
 
 def _is_interpreter(path: str) -> bool:
     names = (os.path.basename(path), os.path.basename(os.path.realpath(path)))
-    return any(name.startswith("python") for name in names) and os.access(path, os.X_OK)
+    return any(name.lower().startswith("python") for name in names) and os.access(path, os.X_OK)
 
 
 def _interpreter() -> str:
@@ -20,9 +21,9 @@ def _interpreter() -> str:
     If there is none to be found, the library tries PATH, and then names the option to set.
     """
     name = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    candidates = [
-        os.path.join(home, "bin", name) for home in (sys.exec_prefix, sys.base_exec_prefix)
-    ]
+    places = ["Scripts\\python.exe", "python.exe"] if IS_WINDOWS else [f"bin/{name}"]
+    homes = sys.exec_prefix, sys.base_exec_prefix
+    candidates = [os.path.join(home, place) for home in homes for place in places]
     if sys.executable and not getattr(sys, "frozen", False):
         candidates.insert(0, sys.executable)
     return next(filter(_is_interpreter, candidates), "")

@@ -14,6 +14,7 @@ from typing import Any
 from .. import _native as c
 from .._errors import checked, pool_error
 from .._events import TaskEvent, WorkerExit, WorkerStart
+from .._system import after_fork
 from . import threads
 from .exiting import Registry
 from .handles import PoolHandle, Queue
@@ -138,4 +139,4 @@ def _announce_what_is_left() -> None:
 
 
 atexit.register(_announce_what_is_left)
-os.register_at_fork(after_in_child=_announcers.clear)
+after_fork(_announcers.clear)

@@ -15,7 +15,7 @@ class _Onlooker:
         global history
         if target is not None:
             others = [entry for entry in history if entry[0] != name]
-            history = (*others, (name, time.monotonic_ns()))
+            history = (*others, (name, time.perf_counter_ns()))
 
 
 sys.meta_path.insert(0, _Onlooker)

@@ -1,9 +1,9 @@
 """What a pool and its views share."""
 
 import atexit
-import os
 import threading
 
+from .._system import after_fork
 from .exiting import Registry
 from .futures import Collector
 from .handles import PoolHandle, Queue
@@ -77,4 +77,4 @@ def _at_exit() -> None:
 
 
 atexit.register(_at_exit)
-os.register_at_fork(after_in_child=_after_fork)
+after_fork(_after_fork)

@@ -12,6 +12,7 @@ from typing import Any
 from .._values.scripts import new_modules
 
 _HOOKS = ("__setup__", "__teardown__")
+_CALL_SCRIPT = os.path.join(os.sep, "polypool", "_call.py")
 _numbers = itertools.count(1)
 _directories: set[str] = set()
 _imported_ahead: dict[str, ModuleType] = {}
@@ -53,7 +54,7 @@ def _put_neighbours_first(directory: str) -> None:
 
 
 def import_script(path: str, name: str) -> ModuleType:
-    if not path.endswith("/polypool/_call.py"):
+    if not os.path.normpath(path).endswith(_CALL_SCRIPT):
         _put_neighbours_first(os.path.dirname(os.path.realpath(path)))
         loaded[name] = path
     module = ModuleType(name)

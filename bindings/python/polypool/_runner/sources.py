@@ -13,7 +13,8 @@ from .. import _native as c
 from .._errors import pool_error
 
 # Every module of the program was imported after this, even in a worker that was forked.
-_START = time.monotonic_ns()
+# All processes share this clock. The monotonic one is too coarse on Windows.
+_START = time.perf_counter_ns()
 _reloaded: dict[str, int] = {}
 _standard_path_stats = SourceFileLoader.path_stats
 

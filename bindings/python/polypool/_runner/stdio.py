@@ -1,11 +1,13 @@
 """A worker's stdout and stderr."""
 
 import io
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from .. import _native as c
+from .._system import IS_WINDOWS
 
 # A line that fits goes out in one piece. Only what is used of this takes memory.
 _BUFFER_SIZE = 1 << 20
@@ -34,13 +36,18 @@ class _Buffer(io.BufferedWriter):
         return super().write(data)
 
 
+def _encoding_for(stream: Any) -> str:
+    """The library reads UTF-8, and Windows would give a pipe an old code page."""
+    return "utf-8" if IS_WINDOWS and not os.environ.get("PYTHONIOENCODING") else stream.encoding
+
+
 def _reopen(stream: Any) -> io.TextIOWrapper:
     stream.flush()
     file = _File(stream.fileno(), "w", closefd=False)
     file.name = stream.name
     text = io.TextIOWrapper(
         _Buffer(file, _BUFFER_SIZE),
-        stream.encoding,
+        _encoding_for(stream),
         stream.errors,
         line_buffering=True,
         write_through=True,

@@ -20,8 +20,8 @@ from .steps import Call, Runner, shape_of
 if TYPE_CHECKING:
     from .coroutines import Coroutines
 
-# Programs leave this one alone, and by default it does nothing.
-_INTERRUPT = signal.SIGURG
+# Programs leave this one alone, and by default it does nothing. Windows has none to send.
+_INTERRUPT: int | None = getattr(signal, "SIGURG", None)
 
 
 class TaskStopped(BaseException):
@@ -46,8 +46,9 @@ class _Worker(Runner):
         if c.tp_worker_concurrency(handle) > 1:
             stdio.divert = _print_for_a_job
         shared.receiver.set(self.receiver)
-        signal.signal(_INTERRUPT, self._interrupt)
-        c.tp_worker_interrupt_with(handle, _INTERRUPT)
+        if _INTERRUPT:
+            signal.signal(_INTERRUPT, self._interrupt)
+            c.tp_worker_interrupt_with(handle, _INTERRUPT)
         if config.initializes_at_start:
             self.initialize(c.TP_FORMAT_MSGPACK, memoryview(b""))
 
