@@ -135,7 +135,9 @@ void LocalPool::end_reload(const Outcome& outcome) {
   reloads_.ended = reloads_.begun;
   reloads_.lost.clear();
   for (const auto& worker : workers_) {
-    if (std::exchange(worker->on_trial, false)) wear_out(*worker, Reason::StartFailed);
+    if (!std::exchange(worker->on_trial, false)) continue;
+    worker->failed_trial = true;
+    wear_out(*worker, Reason::StartFailed);
   }
 }
 

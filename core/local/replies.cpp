@@ -97,7 +97,7 @@ void LocalPool::receive_ready(Worker& worker, const Ready& ready) {
   worker.reported_ready = true;
   worker.reported_pid = ready.pid;
   worker.ready_at = std::clamp(Nanos(ready.at), worker.started_at, now_ + 1s);
-  if (!worker.on_trial) worker.own_kind->start_failure = worker.load_failure;
+  if (worker.speaks_for_its_kind()) worker.own_kind->start_failure = worker.load_failure;
   if (worker.mold) worker.mold->sources = worker.sources;
   account_for_start(worker);
   call_supervisor();

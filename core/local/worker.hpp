@@ -4,6 +4,7 @@
 #include "local/reason.hpp"
 #include "local/template.hpp"
 #include "os/event_loop.hpp"
+#include "os/memory.hpp"
 #include "os/pipe.hpp"
 #include "scheduler/scheduler.hpp"
 #include "worker/joining.hpp"
@@ -30,7 +31,7 @@ struct Worker : sched::Worker {
   sched::Exit explain_exit(const os::ExitStatus& status, const std::string& how) const;
 
   // 0 while that is not known.
-  pid_t pid() const { return launched && process ? process->pid() : reported_pid; }
+  os::Pid pid() const { return launched && process ? process->pid() : reported_pid; }
 
   std::shared_ptr<Kind> own_kind;
   uint64_t generation;  // the last reload before its code was read
@@ -38,7 +39,7 @@ struct Worker : sched::Worker {
   channel::Ends far_ends;  // until it is launched
   bool launched = false;
   bool reported_ready = false;
-  pid_t reported_pid = 0;
+  os::Pid reported_pid = 0;
   Nanos ready_at = kNever;
   bool corrupt = false;     // its frames are no longer read
   bool owes_frame = false;  // an answer to a roll call
@@ -70,6 +71,9 @@ struct Worker : sched::Worker {
   std::optional<Outcome> doom;   // what its tasks are told instead, if it could not load
   std::string last_words;
   std::optional<Outcome> load_failure;
+  bool failed_trial = false;
+  // Code on trial may be broken while the code in use is sound.
+  bool speaks_for_its_kind() const { return !on_trial && !failed_trial; }
   os::ExitStatus exit_status;
   std::optional<sched::Exit> exit;  // for the supervisor to report
 
