@@ -12,6 +12,15 @@ if(WIN32)
 endif()
 place(polypool lib EXPORT polypool)
 
+# The same objects on macOS's back end, for the suite `portable`.
+if(POLYPOOL_TESTS AND TARGET polypool_os_plain)
+  add_library(polypool_plain SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:polypool> $<TARGET_OBJECTS:polypool_core>)
+  target_link_libraries(polypool_plain PRIVATE polypool_os_plain)
+  export_only(polypool_plain ${CMAKE_CURRENT_SOURCE_DIR}/polypool.map)
+  target_link_options(polypool_plain PRIVATE LINKER:-z,nodelete LINKER:-soname,libpolypool.so.0)
+  set_target_properties(polypool_plain PROPERTIES NO_SONAME ON LINKER_LANGUAGE CXX)
+endif()
+
 ship(headers include polypool.h polypool_native.h polypool_worker.h)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)

@@ -24,7 +24,8 @@ void claim_for_this_copy() {
     claim.compare_exchange_strong(sought, Claim::None);
     throw Error(TP_INVALID, "this process has its global pool in another copy of the library, " +
                                 other.library + "; load that in place of the one in " +
-                                os::library_directory().string() + ", or create a private pool");
+                                os::text_of(os::library_directory()) +
+                                ", or create a private pool");
   }
   claim = Claim::Granted;
 }
@@ -43,12 +44,11 @@ void close_global_pool() {
 
 // So that workers run their teardown hooks. It comes after the host's atexit handlers, which may
 // still use the pool. A signal handler may call exit with a lock held, so another thread does it.
-[[gnu::destructor]] void close_at_exit() {
-  if (!process->global) return;
+void close_at_exit() {
   guarded(nullptr, [] {
     const auto closing = std::make_shared<std::packaged_task<void()>>(close_global_pool);
     const std::future<void> closed = closing->get_future();
-    os::start_thread([closing] { (*closing)(); }).detach();
+    os::Thread([closing] { (*closing)(); }).detach();
     closed.wait_for(sched::Scheduler::kExitTime + 1s);
   });
 }
@@ -60,8 +60,10 @@ tp_status tp_global(tp_pool** pool, tp_error** error) {
     tp_pool*& out = output(pool, "pool");
     claim_for_this_copy();
     const std::lock_guard lock(process->mutex);
-    if (!process->global)
+    if (!process->global) {
       process->global = open_pool(process->global_options, true, process->hosts);
+      os::on_exit(close_at_exit);
+    }
     out = process->global;
   });
 }

@@ -110,6 +110,14 @@ tp_status tp_register_host(const char* language, const char* interpreter);
  * replaces them. A private pool's workers find its `data` under "host" in tp_worker_config. */
 tp_status tp_describe_host(const char* language, const char* description, tp_error** error);
 
+/* For bindings: the file of the first copy of the library that this process loaded. A binding that
+ * brings its own copy should use that one, to share the global pool. Static. */
+const char* tp_library_first(void);
+
+/* For bindings: 1 if `path` still names the file that is mapped at `address`, 0 if that was deleted
+ * or replaced, and -1 if the system does not say. */
+int32_t tp_is_mapped_from(uint64_t address, const char* path);
+
 /* ---- Pools ---- */
 
 /* The caller frees *pool with tp_destroy. */
@@ -283,6 +291,23 @@ tp_status tp_queue_descriptor(tp_queue* queue, int32_t* descriptor, tp_error** e
  * spins for some microseconds at most. The caller reads the descriptor empty itself, and may rely
  * on it only from a call that found nothing until its next drain or submit. */
 enum { TP_SPIN = -2 };
+
+/* On Windows a descriptor is a handle, which no event loop can wait for. These work on every
+ * system, and for a worker's descriptor too. */
+
+/* 1 if it is readable within `timeout_ms` (-1: no limit), or else 0. It reads nothing. */
+int32_t tp_descriptor_wait(int32_t descriptor, int64_t timeout_ms);
+/* Reads it empty. 0 once its other end has hung up, or else 1. */
+int32_t tp_descriptor_clear(int32_t descriptor);
+void tp_descriptor_close(int32_t descriptor);
+
+/* A stand-in for the descriptor, of which it has one at most: a new socket, which the caller
+ * closes. Whenever that is readable, the caller reads it empty, and then calls tp_descriptor_clear.
+ */
+tp_status tp_descriptor_socket(int32_t descriptor, int64_t* socket, tp_error** error);
+/* The same as a named pipe, which the caller opens once. The name needs 64 bytes at most. It is ""
+ * on Unix, where the descriptor itself will do. */
+tp_status tp_descriptor_pipe(int32_t descriptor, char* name, uint64_t capacity, tp_error** error);
 
 /* Takes all waiting events as the queue's batch, and returns how many there are. The batch and
  * its payloads live until the next drain. */
@@ -459,7 +484,8 @@ void tp_copy(void* target, const void* data, uint64_t size);
 
 /* Serves the pool named by the option `shared`, on the calling thread. It drains and returns
  * when `stop_descriptor` (-1: none) turns readable, on tp_shared_stop, or after `linger_ms`
- * (-1: never) without a client. TP_OVERLOADED if that pool has a server already. */
+ * (-1: never) without a client. TP_OVERLOADED if that pool has a server already. On Windows the
+ * descriptor may be the handle of an event. */
 tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descriptor,
                    tp_error** error);
 

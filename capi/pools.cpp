@@ -1,6 +1,4 @@
 // Pools, private and shared, and what the whole process has in common.
-#include <pthread.h>
-
 #include <nlohmann/json.hpp>
 
 #include "handles.hpp"
@@ -20,7 +18,7 @@ namespace {
 [[gnu::constructor]] void create_process() {
   process = new Process;
   const auto unlock = [] { process->mutex.unlock(); };
-  pthread_atfork([] { process->mutex.lock(); }, unlock, unlock);
+  os::on_fork([] { process->mutex.lock(); }, unlock, unlock);
 }
 
 // Only a backlog opens the slots beyond the core ones.

@@ -5,7 +5,7 @@ using namespace polypool;
 using namespace polypool::capi;
 
 std::shared_ptr<const Brief> tp_script::resolved() {
-  if (path.starts_with('/')) return brief;
+  if (os::is_absolute(path)) return brief;
   std::string here = os::working_directory();
   const std::lock_guard lock(mutex);
   if (here != directory) {

@@ -2,7 +2,8 @@
 function(require_header variable header package)
   find_path(${variable} ${header})
   if(NOT ${variable})
-    message(FATAL_ERROR "polypool needs <${header}>. On Debian and Ubuntu, install ${package}.")
+    message(FATAL_ERROR "polypool needs <${header}>. On Debian and Ubuntu, install ${package}. "
+      "docs/installing.md names the packages of other systems.")
   endif()
   include_directories(SYSTEM ${${variable}})
 endfunction()

@@ -1,6 +1,7 @@
 // Each returns the exit status, or throws a Failure.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

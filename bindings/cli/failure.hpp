@@ -2,6 +2,7 @@
 
 #include <polypool.h>
 
+#include <cerrno>
 #include <cstring>
 #include <iostream>
 #include <string>

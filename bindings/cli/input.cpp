@@ -1,13 +1,10 @@
 #include "input.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "failure.hpp"
+#include "os/paths.hpp"
 
 namespace polypool::cli {
 namespace {
@@ -21,26 +18,18 @@ uint64_t hashed(uint64_t hash, std::string_view bytes) {
 }
 
 std::optional<uint64_t> size_of(const std::string& name) {
-  struct stat info{};
-  const bool can_open = name == "-"
-                            ? fstat(STDIN_FILENO, &info) == 0
-                            : stat(name.c_str(), &info) == 0 && access(name.c_str(), R_OK) == 0;
-  if (!can_open) throw system_failure("cannot open " + name, TP_INVALID);
-  if (!S_ISREG(info.st_mode)) return std::nullopt;
-  return info.st_size;
+  const auto facts =
+      name == "-" ? os::front::File::standard_input().facts() : os::front::facts_of_readable(name);
+  if (!facts) throw system_failure("cannot open " + name, TP_INVALID);
+  if (!facts->is_regular) return std::nullopt;
+  return facts->size;
 }
 
-std::shared_ptr<FILE> temporary_file() {
-  std::string path = std::filesystem::temp_directory_path() / "polypool-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw system_failure("cannot keep a copy of the input in " + path);
-  unlink(path.c_str());
-  return {fdopen(descriptor, "w"), [](FILE* file) { fclose(file); }};
-}
-
-void append(FILE* copy, std::string_view bytes) {
-  if (fwrite(bytes.data(), 1, bytes.size(), copy) != bytes.size() || fflush(copy) != 0)
-    throw system_failure("cannot keep a copy of the input");
+os::front::File temporary_file() {
+  const std::string directory = os::text_of(std::filesystem::temp_directory_path());
+  os::front::File file = os::front::File::temporary_in(directory);
+  if (!file) throw system_failure("cannot keep a copy of the input in " + directory);
+  return file;
 }
 
 }  // namespace
@@ -52,26 +41,21 @@ Input::Input(const std::vector<std::string>& files, bool is_null_separated, size
   open_file(0);
 }
 
+os::front::File Input::File::open() const {
+  if (copy) return copy.rewound();
+  return name == "-" ? os::front::File::standard_input() : os::front::File::open_to_read(name);
+}
+
 void Input::open_file(size_t index) {
-  if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = -1;
   lines_.reset();
   current_ = index;
   bytes_given_ = 0;
   if (index == files_.size()) return;
 
   const File& file = files_[index];
-  if (file.copy) {
-    descriptor_ = fcntl(fileno(file.copy.get()), F_DUPFD_CLOEXEC, 3);
-    lseek(descriptor_, 0, SEEK_SET);
-  } else if (file.name == "-") {
-    descriptor_ = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
-  } else {
-    // Or a FIFO that has no writer yet would hold up the results of the files before it.
-    descriptor_ = open(file.name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  }
-  if (descriptor_ < 0) throw system_failure("cannot open " + file.name, TP_INVALID);
-  lines_.emplace(descriptor_, is_null_separated_, longest_);
+  os::front::File opened = file.open();
+  if (!opened) throw system_failure("cannot open " + file.name, TP_INVALID);
+  lines_.emplace(std::move(opened), is_null_separated_, longest_);
 }
 
 Fingerprint Input::survey() {
@@ -84,7 +68,7 @@ Fingerprint Input::survey() {
     }
     const std::string_view bytes = lines_->fill();
     if (file.copy) {
-      append(file.copy.get(), bytes);
+      if (!file.copy.write_all(bytes)) throw system_failure("cannot keep a copy of the input");
       *file.size += bytes.size();
     }
     while (const auto line = next()) hash = hashed(hashed(hash, *line), {"\0", 1});

@@ -1,8 +1,6 @@
 // The lines of all of `map`'s files, one file after another.
 #pragma once
 
-#include <cstdio>
-#include <memory>
 #include <vector>
 
 #include "lines.hpp"
@@ -32,7 +30,7 @@ class Input {
   Fingerprint survey();
 
   // As in Lines.
-  int descriptor() const { return descriptor_; }
+  os::front::Reader& reader() { return lines_->reader(); }
   void fill();
   std::optional<std::string_view> next();
   bool at_end() const { return !lines_; }
@@ -48,9 +46,11 @@ class Input {
 
  private:
   struct File {
+    os::front::File open() const;
+
     std::string name;
     std::optional<uint64_t> size;  // of a regular file
-    std::shared_ptr<FILE> copy{};
+    os::front::File copy{};
   };
 
   void open_file(size_t index);
@@ -59,7 +59,6 @@ class Input {
   bool is_null_separated_;
   size_t longest_;
   size_t current_ = 0;
-  int descriptor_ = -1;
   std::optional<Lines> lines_;
   uint64_t given_ = 0;
   uint64_t bytes_given_ = 0;  // of the current file

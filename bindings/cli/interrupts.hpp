@@ -2,24 +2,17 @@
 // it.
 #pragma once
 
-#include <poll.h>
-
-#include <span>
-
 namespace polypool::cli::interrupts {
 
 // Until this, they end the command at once.
 void catch_them();
 
 int count();
-// "SIGINT" or "SIGTERM".
+// Of the first, such as "SIGINT".
 const char* name();
 
 // Says on stderr that the command is waiting for running tasks.
 void announce();
-
-// As poll, but it returns once count() is no longer `known`, even if that happened just before.
-void wait(std::span<pollfd> entries, int timeout_ms, int known);
 
 // Dies of the signal, if there was one. Only then does a shell stop the loop that ran the command.
 void pass_on();

@@ -1,14 +1,11 @@
 #include "journal.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+
+#include "os/paths.hpp"
 
 namespace polypool::cli {
 namespace {
@@ -33,7 +30,7 @@ std::string header_for(const Work& work, const MapSettings& settings, Fingerprin
   const ordered_json header = {
       {"format", kFormat},
       {"version", kVersion},
-      {"script", std::filesystem::path(work.script).filename().string()},
+      {"script", os::file_name(work.script)},
       {"name", work.function},
       {"input", settings.lines || settings.null_separated ? "text" : "json"},
       {"items", input.items},
@@ -54,9 +51,9 @@ bool unwrap(std::string_view& text, std::string_view front, std::string_view bac
 std::optional<Record> read_record(std::string_view line) {
   if (!unwrap(line, kItem, "}")) return std::nullopt;
   uint64_t item = 0;
-  const auto [end, error] = std::from_chars(line.begin(), line.end(), item);
+  const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), item);
   if (error != std::errc()) return std::nullopt;
-  std::string_view rest(end, line.end());
+  std::string_view rest = line.substr(end - line.data());
   if (unwrap(rest, kValue, "")) {
     if (!ordered_json::accept(rest) || rest.find('\0') != std::string_view::npos)
       return std::nullopt;
@@ -75,7 +72,7 @@ std::optional<Record> read_record(std::string_view line) {
 Journal::Journal(const Work& work, const MapSettings& settings, Fingerprint input)
     : path_(*settings.journal), raw_(work.raw), items_(input.items) {
   lock();
-  reader_.open(path_, std::ios::binary);
+  reader_.open(os::path_of(path_), std::ios::binary);
   const std::string header = header_for(work, settings, input);
   std::string first;
   std::getline(reader_, first);
@@ -87,8 +84,7 @@ Journal::Journal(const Work& work, const MapSettings& settings, Fingerprint inpu
     check_header(first, header);
     whole = index_records(first.size() + 1);
   }
-  if (ftruncate(descriptor_, static_cast<off_t>(whole)) != 0)
-    throw system_failure("cannot write the journal " + path_);
+  if (!file_.truncate(whole)) throw system_failure("cannot write the journal " + path_);
   flush();
 }
 
@@ -97,13 +93,11 @@ Failure Journal::refusal(const std::string& why) const {
 }
 
 void Journal::lock() {
-  descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) throw system_failure("cannot open the journal " + path_, TP_INVALID);
-  struct stat info{};
-  if (fstat(descriptor_, &info) != 0 || !S_ISREG(info.st_mode))
-    throw refusal("it is not a regular file");
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw refusal("another run is using it");
+  file_ = os::front::File::open_to_append(path_);
+  if (!file_) throw system_failure("cannot open the journal " + path_, TP_INVALID);
+  const auto facts = file_.facts();
+  if (!facts || !facts->is_regular) throw refusal("it is not a regular file");
+  if (!file_.try_lock()) throw refusal("another run is using it");
 }
 
 void Journal::check_header(const std::string& found, const std::string& wanted) const {
@@ -148,7 +142,7 @@ std::optional<Answer> Journal::find(uint64_t item) {
   if (item >= items_) throw refusal("the input has grown during this run");
   if (offsets_.empty() || offsets_[item] == 0) return std::nullopt;
   // Seeking empties the buffer, and most records follow the one before.
-  if (reader_at_ != offsets_[item]) reader_.seekg(static_cast<off_t>(offsets_[item]));
+  if (reader_at_ != offsets_[item]) reader_.seekg(static_cast<std::streamoff>(offsets_[item]));
   std::string line;
   std::getline(reader_, line);
   reader_at_ = offsets_[item] + line.size() + 1;
@@ -168,11 +162,7 @@ void Journal::add(uint64_t item, const Answer& answer) {
 }
 
 void Journal::flush() {
-  for (std::string_view rest = pending_; !rest.empty();) {
-    const ssize_t size = write(descriptor_, rest.data(), rest.size());
-    if (size < 0) throw system_failure("cannot write the journal " + path_);
-    rest.remove_prefix(size);
-  }
+  if (!file_.write_all(pending_)) throw system_failure("cannot write the journal " + path_);
   pending_.clear();
 }
 

@@ -30,7 +30,7 @@ class Journal {
 
   std::string path_;
   bool raw_;
-  int descriptor_ = -1;
+  os::front::File file_;
   std::ifstream reader_;
   uint64_t reader_at_ = 0;
   std::vector<uint64_t> offsets_;  // of each item's record, or 0

@@ -1,10 +1,6 @@
 #include "lines.hpp"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 
 #include "failure.hpp"
 
@@ -16,15 +12,10 @@ using namespace std::string_view_literals;
 constexpr std::string_view kBom = "\xef\xbb\xbf";
 
 // False at the end of the input.
-bool read_more(int descriptor, std::string& text) {
-  std::array<char, 64 << 10> chunk;
-  pollfd entry{descriptor, POLLIN, 0};
-  poll(&entry, 1, -1);  // it may be non-blocking
-  const ssize_t size = read(descriptor, chunk.data(), chunk.size());
-  if (size < 0 && (errno == EINTR || errno == EAGAIN)) return true;
-  if (size < 0) throw system_failure("cannot read the input");
-  text.append(chunk.data(), size);
-  return size > 0;
+bool read_more(os::front::Reader& reader, std::string& text) {
+  const os::front::Reader::Outcome outcome = reader.read(text);
+  if (outcome == os::front::Reader::Outcome::kFailed) throw system_failure("cannot read the input");
+  return outcome == os::front::Reader::Outcome::kGoesOn;
 }
 
 Failure too_long(const std::string& what, size_t longest) {
@@ -49,7 +40,7 @@ std::string_view Lines::fill() {
   searched_ -= start_;
   start_ = 0;
   const size_t kept = buffer_.size();
-  has_read_all_ = !read_more(descriptor_, buffer_);
+  has_read_all_ = !read_more(reader_, buffer_);
   return std::string_view(buffer_).substr(kept);
 }
 
@@ -93,9 +84,12 @@ std::optional<std::string_view> Lines::next() {
   return std::nullopt;
 }
 
-std::string read_all(int descriptor, size_t longest) {
+std::string read_standard_input(size_t longest) {
+  os::front::File file = os::front::File::standard_input();
+  if (!file) throw system_failure("cannot read the input");
+  os::front::Reader reader(std::move(file));
   std::string text;
-  while (read_more(descriptor, text)) {
+  while (read_more(reader, text)) {
     if (text.size() > longest) throw too_long("the input", longest);
   }
   refuse_wide_text(text);

@@ -6,16 +6,19 @@
 #include <string>
 #include <string_view>
 
+#include "os/front/streams.hpp"
+
 namespace polypool::cli {
 
 // Splits input into lines without their BOM, and skips blank ones. LF, CRLF and CR each end a line,
 // unless null bytes do.
 class Lines {
  public:
-  Lines(int descriptor, bool is_null_separated, size_t longest)
-      : descriptor_(descriptor), is_null_separated_(is_null_separated), longest_(longest) {}
+  Lines(os::front::File file, bool is_null_separated, size_t longest)
+      : reader_(std::move(file)), is_null_separated_(is_null_separated), longest_(longest) {}
 
-  // One read, so it does not block if the descriptor is readable. Gives the new bytes.
+  os::front::Reader& reader() { return reader_; }
+  // One read, so it does not block if the reader is ready. Gives the new bytes.
   std::string_view fill();
   // The next line of what was read. It lasts until fill(). Throws at one that is too long, and at
   // a file that is no text of ours.
@@ -30,7 +33,7 @@ class Lines {
   size_t find_end();
   void check_first(std::string_view line) const;
 
-  int descriptor_;
+  os::front::Reader reader_;
   bool is_null_separated_;
   size_t longest_;
   std::string buffer_;
@@ -43,6 +46,6 @@ class Lines {
   bool has_read_all_ = false;
 };
 
-std::string read_all(int descriptor, size_t longest);
+std::string read_standard_input(size_t longest);
 
 }  // namespace polypool::cli

@@ -1,11 +1,13 @@
 // The `polypool` command: its grammar, and how it reports a failure.
-#include <csignal>
+#include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "commands.hpp"
 #include "failure.hpp"
 #include "flags.hpp"
 #include "interrupts.hpp"
+#include "os/front/command.hpp"
 
 namespace polypool::cli {
 namespace {
@@ -33,16 +35,18 @@ int help(CLI::App& app, const std::string& topic) {
   return 0;
 }
 
-int dispatch(int argc, char** argv) {
+int dispatch(std::vector<std::string> arguments) {
   CLI::App app("Runs JavaScript, Python and Lua scripts on a pool of warm workers.", "polypool");
   app.set_version_flag("--version", tp_version());
+  app.allow_windows_style_options(false);  // a path may start with a slash
   app.require_subcommand(0, 1);
   json pool = json::object();
   json task = json::object();
   Work work;
   const auto add_work = [&](const char* name, const char* help) {
     CLI::App* command = app.add_subcommand(name, help);
-    command->add_option("script", work.script, "A .js, .py, .lua or .so file")->required();
+    command->add_option("script", work.script, "A .js, .py or .lua file, or a shared library")
+        ->required();
     command->add_flag("--raw", work.raw, "Print text and bytes as they are, not as JSON");
     add_flags(*command, "task", task);
     add_flags(*command, "server", pool);
@@ -130,7 +134,8 @@ int dispatch(int argc, char** argv) {
   help_command->add_option("command", topic);
 
   try {
-    app.parse(argc, argv);
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(std::move(arguments));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsage;
   }
@@ -166,7 +171,7 @@ int dispatch(int argc, char** argv) {
 
 int dispatch_and_report(int argc, char** argv) {
   try {
-    return dispatch(argc, argv);
+    return dispatch(os::front::begin_command(argc, argv));
   } catch (const Failure& failure) {
     return report(failure);
   } catch (const std::exception& error) {
@@ -179,7 +184,6 @@ int dispatch_and_report(int argc, char** argv) {
 }  // namespace polypool::cli
 
 int main(int argc, char** argv) {
-  signal(SIGPIPE, SIG_DFL);  // a closed pipe ends the command quietly, whatever started it
   const int status = polypool::cli::dispatch_and_report(argc, argv);
   polypool::cli::interrupts::pass_on();
   return status;

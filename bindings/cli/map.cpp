@@ -4,7 +4,6 @@
 // as their results are printed, so those are added again. Once they have ended, whatever still
 // runs gets its grace, and is then cancelled.
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "feed.hpp"
@@ -42,8 +41,7 @@ class Mapper {
   int run() {
     interrupts::catch_them();
     for (;;) {
-      const int known = interrupts::count();
-      if (known > 0 && !is_interrupted_) stop_for_interrupt();
+      if (interrupts::count() > 0 && !is_interrupted_) stop_for_interrupt();
       const Need need = add_lines();
       for (Event& event : session_.drain(0)) take(event);
       if (is_stopping()) go_on_stopping();
@@ -51,7 +49,7 @@ class Mapper {
       if (takes_no_more() && feed_.size() == 0) break;
       // An event, even one that `drain` keeps to itself, may have made room.
       const bool can_go_on = need == Need::kRoom && !is_stopping() && room() > 0;
-      wait(need == Need::kInput && !is_stopping(), can_go_on, known);
+      wait(need == Need::kInput && !is_stopping(), can_go_on);
     }
     return conclude();
   }
@@ -96,13 +94,12 @@ class Mapper {
     print(place, std::move(*earlier));
   }
 
-  void wait(bool wants_input, bool can_go_on, int known_interrupts) {
-    const int input = wants_input ? input_.descriptor() : -1;
-    std::array<pollfd, 2> entries{{{queue_, POLLIN, 0}, {input, POLLIN, 0}}};
+  void wait(bool wants_input, bool can_go_on) {
+    os::front::Reader* reader = wants_input ? &input_.reader() : nullptr;
     const int patience = grace_.patience_ms(bar_.is_shown() ? ProgressBar::kRefreshMs : -1);
-    interrupts::wait(entries, can_go_on ? 0 : patience, known_interrupts);
+    if (!os::front::wait_for_work(queue_, reader, can_go_on ? 0 : patience)) return;
     try {
-      if (entries[1].revents != 0) input_.fill();
+      input_.fill();
     } catch (Failure& failure) {
       unreadable_ = std::move(failure);
     }

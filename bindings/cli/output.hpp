@@ -3,6 +3,7 @@
 #include <string>
 
 #include "answer.hpp"
+#include "os/front/streams.hpp"
 
 namespace polypool::cli {
 
@@ -21,11 +22,13 @@ class Output {
   bool is_terminal() const { return is_terminal_; }
 
  private:
-  void write_some(size_t most);
+  std::string_view unwritten() const { return std::string_view(pending_).substr(written_); }
+  // Takes what a write gave.
+  void advance(std::optional<size_t> size);
 
   bool raw_;
-  int descriptor_;
   bool is_terminal_;
+  os::front::Writer writer_;
   std::string pending_;
   size_t written_ = 0;  // of `pending_`
 };

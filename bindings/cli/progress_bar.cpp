@@ -1,17 +1,17 @@
 #include "progress_bar.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
 #include <string>
 
+#include "os/front/command.hpp"
+
 namespace polypool::cli {
 
 ProgressBar::ProgressBar(uint64_t total_bytes)
-    : total_bytes_(total_bytes), is_shown_(isatty(STDERR_FILENO)) {}
+    : total_bytes_(total_bytes), is_shown_(os::front::is_terminal(stderr)) {}
 
 void ProgressBar::count(uint64_t bytes, bool has_failed) {
   ++done_;

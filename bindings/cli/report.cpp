@@ -1,11 +1,14 @@
 #include "report.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <iomanip>
+#include <sstream>
 
 #include "commands.hpp"
 #include "failure.hpp"
+#include "os/paths.hpp"
 
 namespace polypool::cli {
 namespace {
@@ -54,7 +57,7 @@ std::string time_in_words(double ms) {
 
 // "images.py:resize". Clients choose these names, and must not steer the reader's terminal.
 std::string task_in_words(const Report& entry) {
-  std::string text = std::filesystem::path(entry.at("script").get<std::string>()).filename();
+  std::string text = os::file_name(entry.at("script").get<std::string>());
   if (const std::string name = entry.at("name"); !name.empty()) text += ':' + name;
   std::ranges::replace_if(text, [](unsigned char letter) { return std::iscntrl(letter); }, '?');
   return text;

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "grace.hpp"
 #include "interrupts.hpp"
 #include "lines.hpp"
@@ -11,14 +9,13 @@ namespace polypool::cli {
 int run(const Work& work, const std::string& arg, Parts parts) {
   Output output(work.raw);
   Session session(work);
-  session.submit(arg == "-" ? read_all(STDIN_FILENO, session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
-  pollfd queue{session.descriptor(), POLLIN, 0};
+  session.submit(arg == "-" ? read_standard_input(session.limit(TP_LIMIT_VALUE_SIZE)) : arg);
+  const int32_t queue = session.descriptor();
   Grace grace(work.grace_seconds);
   bool has_printed = false;
   interrupts::catch_them();
   for (;;) {
-    const int known = interrupts::count();
-    if (known > 0 && !grace.has_begun()) {
+    if (interrupts::count() > 0 && !grace.has_begun()) {
       session.cancel(TP_CANCEL_UNSTARTED);
       grace.begin();
       interrupts::announce();
@@ -40,7 +37,7 @@ int run(const Work& work, const std::string& arg, Parts parts) {
       output.flush();
       if (event.type == TP_EVENT_ITEM) session.acknowledge();
     }
-    interrupts::wait({&queue, 1}, grace.patience_ms(-1), known);
+    os::front::wait_for_work(queue, nullptr, grace.patience_ms(-1));
   }
 }
 

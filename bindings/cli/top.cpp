@@ -1,12 +1,11 @@
 // `polypool top`. It only draws, so however it ends, the terminal needs no repair.
-#include <sys/ioctl.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <iostream>
 #include <sstream>
 #include <thread>
 
 #include "commands.hpp"
+#include "os/front/command.hpp"
 #include "report.hpp"
 
 namespace polypool::cli {
@@ -41,9 +40,7 @@ std::string frame_of(const std::string& name, const Report& report, const Report
 
 // Over the last one, and cut to the window, which the terminal does for the width.
 std::string for_terminal(const std::string& frame) {
-  winsize window{};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-  int rows_left = window.ws_row > 1 ? window.ws_row - 1 : INT32_MAX;
+  int rows_left = std::max(os::front::terminal_rows().value_or(INT32_MAX) - 1, 1);
   std::string text = "\033[H\033[?7l";
   std::istringstream lines(frame);
   for (std::string line; rows_left > 0 && std::getline(lines, line); --rows_left)
@@ -57,9 +54,9 @@ int top(const std::string& name, std::optional<double> delay_seconds,
         std::optional<int64_t> frames) {
   const std::chrono::duration<double> delay(
       std::clamp(delay_seconds.value_or(1), kLeastDelay, 1e9));
-  const bool is_terminal = isatty(STDOUT_FILENO);
+  const bool is_terminal = os::front::is_terminal(stdout);
   Report earlier;
-  for (int64_t shown = 0; shown != frames; ++shown) {
+  for (int64_t shown = 0; shown != frames && std::cout; ++shown) {
     if (shown > 0) std::this_thread::sleep_for(delay);
     Report report = fetch_report(name);
     const std::string frame = frame_of(name, report, earlier);
@@ -67,7 +64,7 @@ int top(const std::string& name, std::optional<double> delay_seconds,
               << std::flush;
     earlier = std::move(report);
   }
-  return 0;
+  return std::cout ? 0 : 1;
 }
 
 }  // namespace polypool::cli

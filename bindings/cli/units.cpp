@@ -1,19 +1,21 @@
 #include "units.hpp"
 
-#include <charconv>
+#include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 namespace polypool::cli {
 namespace {
 
 std::optional<double> scaled(const std::string& text, const std::map<std::string, double>& units) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || !std::isfinite(number) || number < 0) return std::nullopt;
+  // Not from_chars, which macOS lacks for a double. And strtod alone would take hexadecimal too.
+  const std::string digits = text.substr(0, text.find_first_not_of("0123456789.eE+-"));
+  char* end = nullptr;
+  const double number = std::strtod(digits.c_str(), &end);
+  if (digits.empty() || *end != '\0' || !std::isfinite(number) || number < 0) return std::nullopt;
   std::string unit;
-  for (const unsigned char letter : std::string_view(rest, end)) {
+  for (const unsigned char letter : text.substr(digits.size())) {
     if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
   }
   const auto found = units.find(unit);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(native_runner ${sources})
 target_include_directories(native_runner PRIVATE ../swig)
-target_link_libraries(native_runner PRIVATE polypool ${CMAKE_DL_LIBS})
+target_link_libraries(native_runner PRIVATE polypool polypool_os_front)
 set_target_properties(native_runner PROPERTIES OUTPUT_NAME runner)
 place(native_runner lib/polypool/native)

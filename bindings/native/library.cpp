@@ -1,47 +1,35 @@
 #include "library.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include <filesystem>
+#include <stdexcept>
+
+#include "os/paths.hpp"
 
 namespace polypool::native {
+namespace {
 
-Library::Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-  if (handle_) return;
-  std::string reason = dlerror();
-  if (reason.starts_with(path + ": ")) reason.erase(0, path.size() + 2);
-  throw Failure{TP_LOAD_FAILED, reason};
+os::front::Library load(const std::string& path) {
+  try {
+    return os::front::Library(path);
+  } catch (const std::runtime_error& error) {
+    throw Failure{TP_LOAD_FAILED, error.what()};
+  }
 }
 
+}  // namespace
+
+Library::Library(const std::string& path) : library_(load(path)) {}
+
 Function Library::find(const char* name) const {
-  void* address = dlsym(handle_, name);
-  Dl_info info{};
-  link_map* own = nullptr;
-  link_map* definer = nullptr;
-  dlinfo(handle_, RTLD_DI_LINKMAP, &own);
-  if (!address || !dladdr1(address, &info, reinterpret_cast<void**>(&definer), RTLD_DL_LINKMAP))
-    return nullptr;
-  const ElfW(Sym)* symbol = nullptr;
-  dladdr1(address, &info, reinterpret_cast<void**>(const_cast<ElfW(Sym)**>(&symbol)),
-          RTLD_DL_SYMENT);
-  const bool is_data = symbol && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
-  return definer == own && !is_data ? reinterpret_cast<Function>(address) : nullptr;
+  return reinterpret_cast<Function>(library_.find_function(name));
 }
 
 void note_sources() {
-  static uint64_t noted_loads = 0;
-  uint64_t loads = noted_loads;
-  const auto note = [](dl_phdr_info* library, size_t, void* count) {
-    *static_cast<uint64_t*>(count) = library->dlpi_adds;
-    if (library->dlpi_adds == noted_loads) return 1;
-    const std::filesystem::path path = library->dlpi_name;
+  for (const std::string& name : os::front::libraries_if_changed()) {
+    const std::filesystem::path path = os::path_of(name);
     std::error_code ignored;
-    if (path.has_parent_path()) tp_note_source(absolute(path, ignored).c_str());
-    return 0;
-  };
-  dl_iterate_phdr(note, &loads);
-  noted_loads = loads;
+    if (path.has_parent_path()) tp_note_source(os::text_of(absolute(path, ignored)).c_str());
+  }
 }
 
 }  // namespace polypool::native

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "call.hpp"
+#include "os/front/libraries.hpp"
 
 namespace polypool::native {
 
-// It is never unloaded: its threads and exit handlers may still need it.
 class Library {
  public:
   explicit Library(const std::string& path);
@@ -13,7 +13,7 @@ class Library {
   Function find(const char* name) const;
 
  private:
-  void* handle_;
+  os::front::Library library_;
 };
 
 // Tells the pool of each library in this process, if any was loaded since the last call.

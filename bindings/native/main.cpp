@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "library.hpp"
+#include "os/front/printing.hpp"
 
 namespace polypool::native {
 namespace {
@@ -125,7 +126,7 @@ class Runner {
 
 int main() {
   using namespace polypool::native;
-  setvbuf(stdout, nullptr, _IOLBF, 0);  // so that a crash takes no whole line with it
+  polypool::os::front::print_by_line();
   try {
     tp_worker* worker = nullptr;
     checked(tp_worker_open, 0, &worker);

@@ -132,7 +132,7 @@ bool Channel::poll() {
 }
 
 bool Channel::has_announced() const {
-  return theirs_.announced.load(memory_order_relaxed) > consumed_;
+  return theirs_.announced.load(memory_order_acquire) > consumed_;  // pairs with flush()
 }
 
 const Header* Channel::peek() {
@@ -215,7 +215,7 @@ void Channel::stop_listening() {
 void Channel::flush() {
   uint32_t news = 0;
   if (std::exchange(flushed_written_, written_) != written_) {
-    ours_.announced.store(written_, memory_order_release);
+    ours_.announced.store(written_, memory_order_release);  // so that a poll finds them
     news |= kFrames | kFramesByBell;
   }
   const uint64_t consumed = ours_.consumed.load(memory_order_relaxed);

@@ -7,14 +7,6 @@
 
 namespace polypool::channel {
 
-inline void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
 // Waits without sleeping, for as long as that has been paying off. A sleep and its wake-up cost
 // tens of microseconds, against well under one for a spin that finds work.
 //  - Quick finds earn credit, to ride out a pause in a stream of small tasks.
@@ -48,7 +40,7 @@ class Spinner {
           found_after(now - start);
           return true;
         }
-        relax();
+        os::relax();
       }
       // Whoever we wait for may need this very CPU.
       if (now - start > kBeforeYielding && !is_crowded) std::this_thread::yield();

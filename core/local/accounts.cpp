@@ -143,7 +143,7 @@ std::string LocalPool::statistics_for(const Client* reader_of_interval) {
   pump();
   int64_t running = 0;
   std::map<std::string, int> languages;
-  std::vector<pid_t> pids;
+  std::vector<os::Pid> pids;
   ordered_json states = ordered_json::array();
   for (const auto& worker : workers_) {
     const Job* first = nullptr;

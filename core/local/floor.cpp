@@ -1,5 +1,4 @@
 // `min_workers`: the pool starts workers that no task has asked for.
-#include <csignal>
 #include <ranges>
 
 #include "local/local_pool.hpp"
@@ -18,7 +17,7 @@ bool has_failed_by_itself(const Worker& worker, Nanos now) {
   if (worker.reason == Reason::StartFailed) return true;
   const bool has_worked = worker.finished > 0 || !worker.tasks.empty();
   const bool died_young = worker.reason == Reason::Crash && now - worker.ready_at < kShortLife;
-  return died_young && !has_worked && worker.exit_status.signal != SIGKILL;
+  return died_young && !has_worked && worker.exit_status.signal != os::kKillSignal;
 }
 
 }  // namespace

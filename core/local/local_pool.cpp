@@ -1,7 +1,5 @@
 #include "local/local_pool.hpp"
 
-#include <unistd.h>
-
 namespace polypool::local {
 
 using State = sched::Worker::State;
@@ -9,7 +7,6 @@ using State = sched::Worker::State;
 LocalPool::LocalPool(Profile profile, std::string shared_name)
     : sizing_(profile.options().sizing),
       shared_name_(std::move(shared_name)),
-      own_process_(os::watch_process(getpid())),
       scheduler_(sizing_.limits, os::usable_cpus(), *this),
       statistics_(os::now()),
       supervisor_(std::make_unique<os::EventLoop>([this] { return supervise(); })) {
@@ -23,7 +20,7 @@ LocalPool::LocalPool(Profile profile, std::string shared_name)
 
 LocalPool::~LocalPool() { shut_down(); }
 
-Client& LocalPool::add_client(Profile profile, pid_t process_group) {
+Client& LocalPool::add_client(Profile profile, os::Pid process_group) {
   const Lock lock = acquire();
   Client& client = clients_.emplace_back(std::move(profile));
   for (const auto& worker : workers_) {

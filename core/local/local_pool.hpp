@@ -45,7 +45,7 @@ class LocalPool final : public Pool, private sched::Driver {
   void thread_ended(uint64_t ticket, const std::string& reason) override;
 
   // A client in the process group of a worker is a task of this same pool.
-  Client& add_client(Profile profile, pid_t process_group);
+  Client& add_client(Profile profile, os::Pid process_group);
   // Cancels its tasks. Its scripts must not be submitted again.
   void remove_client(Client& client);
   std::shared_ptr<const Script> prepare_for(Client& client, const std::string& path,
@@ -227,7 +227,7 @@ class LocalPool final : public Pool, private sched::Driver {
 
   const options::Sizing sizing_;
   const std::string shared_name_;
-  const os::Fd own_process_;
+  const os::Lifeline lifeline_;
   sched::Scheduler scheduler_;
   Statistics statistics_;
   Nanos now_{};

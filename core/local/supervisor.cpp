@@ -21,15 +21,15 @@ void spawn_side_by_side(const std::vector<Worker*>& workers, int bell, int host,
       }
     }
   };
-  std::vector<std::thread> helpers;
+  std::vector<os::Thread> helpers;
   try {
     helpers.reserve(kMostThreads);
     while (helpers.size() + 1 < std::min(workers.size(), kMostThreads))
-      helpers.push_back(os::start_thread(spawn_some));
+      helpers.emplace_back(spawn_some);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads do it too
   }
   spawn_some();
-  for (std::thread& helper : helpers) helper.join();
+  for (os::Thread& helper : helpers) helper.join();
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ void LocalPool::launch_workers(Lock& lock) {
 
   std::vector<std::optional<Error>> errors(processes.size());
   lock.unlock();
-  spawn_side_by_side(processes, bell_.far.get(), own_process_.get(), errors);
+  spawn_side_by_side(processes, bell_.far_end.get(), lifeline_.fd(), errors);
   lock.lock();
   for (size_t index = 0; index < processes.size(); ++index) {
     attempt(*processes[index], [&] {
@@ -143,7 +143,7 @@ void LocalPool::watch_socket(Worker& worker) {
 void LocalPool::launch_thread(Worker& worker) {
   watch_socket(worker);
   worker.ticket =
-      worker::issue_ticket({std::move(worker.far_ends), os::Fd::copy_of(bell_.far.get())});
+      worker::issue_ticket({std::move(worker.far_ends), os::Fd::copy_of(bell_.far_end.get())});
   deliver(*thread_host_, {worker.ticket, TP_EVENT_START_THREAD, success()});
 }
 
@@ -202,7 +202,8 @@ void LocalPool::bury_workers() {
 
 void LocalPool::bury(Worker& worker) {
   const bool never_started = !worker.reported_ready && (worker.alive() || worker.doom);
-  if (never_started && !worker.on_trial) worker.own_kind->start_failure = worker.exit->outcome;
+  if (never_started && worker.speaks_for_its_kind())
+    worker.own_kind->start_failure = worker.exit->outcome;
   if (!worker.reason) worker.reason = never_started ? Reason::StartFailed : Reason::Crash;
   for (sched::Task& task : worker.tasks) finish_printing(static_cast<Job&>(task));
   account_for_lost_runs(worker);

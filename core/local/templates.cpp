@@ -1,7 +1,5 @@
 // Workers that are forked from a template. Whenever that fails, the worker is spawned instead, so
 // a template's death costs only time.
-#include <unistd.h>
-
 #include "base/at_exit.hpp"
 #include "local/local_pool.hpp"
 #include "os/memory.hpp"
@@ -19,8 +17,8 @@ Template::Template(Kind& kind, uint64_t generation, int bell, int host)
   os::Command command = kind.launch.command;
   command.argv.emplace_back("--template");
   process = std::make_unique<os::Process>(
-      command, std::vector{-1, STDOUT_FILENO, STDERR_FILENO, memory.get(), far_end.get(), -1, bell,
-                           host, STDERR_FILENO});
+      command, std::vector{-1, os::kStdout, os::kStderr, memory.get(), far_end.get(), -1, bell,
+                           host, os::kStderr});
   process->tether();
 }
 
@@ -46,7 +44,7 @@ std::shared_ptr<Template> LocalPool::template_for(Lock& lock, const Worker& work
     const uint64_t generation = worker.generation;
     lock.unlock();
     const AtExit locked_again([&] { lock.lock(); });
-    mold = std::make_shared<Template>(family, generation, bell_.far.get(), own_process_.get());
+    mold = std::make_shared<Template>(family, generation, bell_.far_end.get(), lifeline_.fd());
   }
   mold->exit_watch.emplace(*supervisor_, mold->process->exit_fd(), [this, &mold = *mold] {
     if (!os::wait_readable(mold.process->exit_fd(), 0ns)) return;

@@ -1,7 +1,5 @@
 #include "local/worker.hpp"
 
-#include <unistd.h>
-
 namespace polypool::local {
 
 Worker::Worker(Kind& kind, const options::Sizing& sizing, const std::shared_ptr<Heap>& heap,
@@ -11,10 +9,11 @@ Worker::Worker(Kind& kind, const options::Sizing& sizing, const std::shared_ptr<
     os::Bell sockets;
     auto [near_courier, far_courier] = os::create_courier();
     os::Fd memory = channel::Channel::create_memory();
-    far_ends = {os::Fd::copy_of(memory.get()), std::move(sockets.far), std::move(far_courier)};
-    link.emplace(kind, sizing,
-                 channel::Ends{std::move(memory), std::move(sockets.near), std::move(near_courier)},
-                 heap, alarm);
+    far_ends = {os::Fd::copy_of(memory.get()), std::move(sockets.far_end), std::move(far_courier)};
+    link.emplace(
+        kind, sizing,
+        channel::Ends{std::move(memory), std::move(sockets.near_end), std::move(near_courier)},
+        heap, alarm);
   } catch (const Error& error) {
     corrupt = launched = true;
     exit = {failure(error)};
@@ -24,10 +23,11 @@ Worker::Worker(Kind& kind, const options::Sizing& sizing, const std::shared_ptr<
 void Worker::spawn(int bell, int host) {
   static_assert(worker::kMemoryFd == 3 && worker::kStderrFd == os::Fd::kLowest - 1);
   early_stderr = os::scratch_file();
+  const int first_stderr = early_stderr ? early_stderr.get() : os::kStderr;
   process = std::make_unique<os::Process>(
       own_kind->launch.command,
-      std::vector{-1, STDOUT_FILENO, early_stderr.get(), far_ends.memory.get(),
-                  far_ends.socket.get(), far_ends.courier.get(), bell, host, STDERR_FILENO});
+      std::vector{-1, os::kStdout, first_stderr, far_ends.memory.get(), far_ends.socket.get(),
+                  far_ends.courier.get(), bell, host, os::kStderr});
   far_ends = {};
   process->tether();
 }

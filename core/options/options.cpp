@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "options/reader.hpp"
+#include "os/process.hpp"
 #include "value/json.hpp"
 
 namespace polypool::options {
@@ -69,7 +70,7 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
       {"python", {{"extensions", {".py"}}, {"interleaves", true}}},
       {"lua", {{"extensions", {".lua"}}}},
       {"luajit", json::object()},
-      {"native", {{"extensions", {".so"}}}},
+      {"native", {{"extensions", {".so", ".dylib", ".dll"}}}},
   };
   std::map<std::string, Runtime> runtimes;
   for (const auto& built_in : all.items()) runtimes[built_in.key()].is_built_in = true;
@@ -185,6 +186,10 @@ PoolOptions read_pool_options(std::string_view text, int cpus) {
 
   options.forkserver = reader.choice("start_method") == 1U;
   options.drain_on_sigterm = reader.get("drain_on_sigterm", false);
+  if (options.forkserver && !os::kHasForks)
+    throw Error(TP_INVALID, "start_method \"forkserver\" needs fork, which this system lacks");
+  if (options.drain_on_sigterm && !os::kHasSignals)
+    throw Error(TP_INVALID, "drain_on_sigterm needs signals, which this system lacks");
   options.start_timeout = reader.duration("start_timeout").value_or(kNever);
   if (reader.has("trace")) options.trace = reader.get<std::string>("trace", "");
 

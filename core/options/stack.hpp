@@ -17,7 +17,7 @@ auto with_stack_for(std::string_view json, const Read& read) {
   if (std::ranges::count_if(json, opens) <= kSurelyShallow) return read();
   std::packaged_task<decltype(read())()> reading(read);
   auto result = reading.get_future();
-  os::start_thread([&] { reading(); }).join();
+  os::Thread([&] { reading(); }).join();
   return result.get();
 }
 

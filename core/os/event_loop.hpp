@@ -4,11 +4,9 @@
 
 #include <functional>
 #include <memory>
-#include <thread>
 
 #include "base/time.hpp"
-
-struct uv_poll_s;
+#include "os/thread.hpp"
 
 namespace polypool::os {
 
@@ -41,7 +39,7 @@ class EventLoop {
  private:
   struct State;
   std::unique_ptr<State> state_;
-  std::thread thread_;
+  Thread thread_;
 };
 
 }  // namespace polypool::os

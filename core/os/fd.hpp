@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,14 +8,18 @@
 
 namespace polypool::os {
 
-// An owned descriptor, closed on exec. It is never a low number: there it could be mistaken for a
-// standard stream that the host has closed, or be overwritten while a worker's are laid out.
+inline constexpr int kStdout = 1;
+inline constexpr int kStderr = 2;
+
+// An owned descriptor, closed on exec. On Unix it is never a low number: there it could be mistaken
+// for a standard stream that the host has closed, or be overwritten while a worker's are laid out.
+// On Windows it is a handle, which fits in an int and is never 1 or 2.
 class Fd {
  public:
   static constexpr int kLowest = 9;
 
   Fd() = default;
-  // Takes the result of a system call, and throws with `what` and errno if that failed.
+  // Takes the result of a system call, and throws with `what` and the cause if that failed.
   Fd(int result, const char* what);
   Fd(Fd&& other) noexcept : fd_(other.release()) {}
   Fd& operator=(Fd other) noexcept {
@@ -26,8 +29,6 @@ class Fd {
   ~Fd();
 
   static Fd copy_of(int fd);
-  // Takes both, or closes both.
-  static std::pair<Fd, Fd> pair_of(std::array<int, 2> ends, const char* what);
 
   int get() const { return fd_; }
   int release() { return std::exchange(fd_, -1); }
@@ -41,8 +42,6 @@ class Fd {
 // neither read nor written. Otherwise one of ours would sit there for a moment, and another thread
 // could take it for the stream.
 void plug_standard_streams();
-// False for a closed descriptor and for a plug.
-bool is_usable(int fd);
 
 // False at the deadline.
 bool wait_readable(int fd, Nanos deadline);

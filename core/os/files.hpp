@@ -1,15 +1,17 @@
 // The files of a shared pool, and a trace.
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 
 #include "os/fd.hpp"
 
 namespace polypool::os {
 
-uid_t own_user();
+// Where this user's shared pools meet. It may not exist yet.
+std::string meeting_directory();
+// The name of a socket that belongs with that directory, but needs no file, so nobody can delete
+// it. Empty if the system has none.
+std::string fileless_socket(const std::string& name);
 
 // Makes the directory if it is missing. Throws unless it is this user's, and closed to all others.
 void require_private_directory(const std::string& path);

@@ -1,4 +1,4 @@
-// Anonymous shared memory, and large copies.
+// Shared memory without a name, and large copies.
 #pragma once
 
 #include <cstddef>
@@ -21,10 +21,13 @@ void seal_memory(int fd, bool against_writes);
 // Throws unless `fd` is shared memory that is sealed in that way.
 size_t sealed_size(int fd);
 
+// A file without a name, to catch a child's output. Empty on Windows.
+Fd scratch_file();
+
 // The largest file that this process may make.
 size_t file_size_limit();
 
-// Gives the pages of a range back to the system. They read as zeros afterwards.
+// Gives the pages of a range back to the system. What they held is lost.
 void release_pages(int fd, size_t offset, size_t size);
 
 // Most of the cost of copying megabytes into fresh memory is page faults. This spares nearly all.
@@ -45,6 +48,7 @@ class Mapping {
   Mapping& operator=(Mapping&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(source_, other.source_);
     return *this;
   }
   ~Mapping();
@@ -57,6 +61,7 @@ class Mapping {
  private:
   char* data_ = nullptr;
   size_t size_ = 0;
+  Fd source_;  // if undo_writes needs it
 };
 
 }  // namespace polypool::os

@@ -1,16 +1,15 @@
 // A process that forks children for another, which adopts each as a Process.
 //
-// Each child has a line to that other process. The child sends its number there, and later the
-// nursery sends how it ended. The nursery reaps it only once the line has closed, so that its
-// number cannot belong to another group before then.
+// Each child has a line to that other process. The child sends its number there, and once it
+// has ended, the nursery answers a ring with how. The nursery reaps it only once the line has
+// closed, so that its number cannot belong to another group before then.
 #pragma once
-
-#include <sys/types.h>
 
 #include <list>
 #include <map>
 
 #include "os/fd.hpp"
+#include "os/system.hpp"
 
 namespace polypool::os {
 
@@ -24,16 +23,15 @@ class Nursery {
   bool wait(int requests, int stop);
 
   // After a fork, in the parent.
-  void keep(pid_t child, Fd line);
+  void keep(Pid child, Fd line);
   // After a fork, in the child, which gets each descriptor under its key. It ends here if nobody
   // wants it any more.
   void leave(Fd line, const std::map<int, Fd>& descriptors);
 
  private:
   struct Child {
-    pid_t pid;
+    Pid pid;
     Fd line;
-    Fd exit_fd;  // until its end was reported
   };
 
   std::list<Child> children_;

@@ -1,7 +1,5 @@
-// Unix stream sockets. Nothing here raises SIGPIPE.
+// Unix stream sockets, or named pipes on Windows. Nothing here raises SIGPIPE.
 #pragma once
-
-#include <sys/types.h>
 
 #include <optional>
 #include <span>
@@ -9,14 +7,15 @@
 #include <vector>
 
 #include "os/fd.hpp"
+#include "os/system.hpp"
 
 namespace polypool::os {
 
 // Ringing one end makes the other readable. It is a socket because Node cannot watch an eventfd.
 struct Bell {
   Bell();
-  Fd near;
-  Fd far;
+  Fd near_end;
+  Fd far_end;
 };
 
 void ring(int socket);
@@ -25,7 +24,6 @@ bool silence(int socket);
 // Both ends see it, even while a forked child holds a copy of the descriptor.
 void hang_up(int socket);
 
-// A path that starts with a zero byte names no file, so it cannot be deleted.
 Fd listen_at(const std::string& path);
 // Empty if nobody listens there.
 Fd connect_to(const std::string& path);
@@ -33,8 +31,8 @@ Fd connect_to(const std::string& path);
 Fd accept_from(int listener);
 
 struct Peer {
-  pid_t pid;
-  uid_t uid;
+  Pid pid;
+  bool is_own_user;
 };
 Peer peer_of(int socket);
 

@@ -64,7 +64,7 @@ std::string language_by_extension(const std::map<std::string, options::Runtime>&
 
 // "jit", a version such as "54", or nothing if the command's name does not tell.
 std::string kind_of_lua(const std::string& command) {
-  std::string name = fs::path(command).filename();
+  std::string name = os::file_name(command);
   if (name.starts_with("luajit")) return "jit";
   std::erase_if(name, [](char c) { return c < '0' || c > '9'; });
   return name.substr(0, 2);
@@ -75,7 +75,7 @@ bool is_fit_lua(const std::string& command, const std::string& host_kind) {
   const std::string kind = kind_of_lua(command);
   if (kind.empty()) return host_kind != "jit";
   if (!host_kind.empty()) return kind == host_kind;
-  const std::string module = "native" + (kind == "jit" ? "51" : kind) + ".so";
+  const std::string module = "native" + (kind == "jit" ? "51" : kind) + os::kModuleSuffix;
   const fs::path modules = os::library_directory() / "polypool/lua/polypool";
   std::error_code ignored;
   return fs::exists(modules / module, ignored) || !fs::exists(modules, ignored);
@@ -84,6 +84,7 @@ bool is_fit_lua(const std::string& command, const std::string& host_kind) {
 // Where nobody has named a built-in language's interpreter, the first of these that exists is it.
 std::vector<std::string> usual_commands(const std::string& language, const Hosts& hosts) {
   std::vector<std::string> commands = words_of(built_in(language)->commands);
+  if (language == "python" && os::kPrefersPlainPython) std::ranges::reverse(commands);
   if (language != "lua") return commands;
   const auto host = hosts.find(language);
   const std::string host_kind = host == hosts.end() ? "" : kind_of_lua(host->second.interpreter);
@@ -97,7 +98,7 @@ std::string interpreter_in_first_line(const std::string& path) {
   if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
   if (!line.starts_with("#!")) return "";
   for (const std::string& word : words_of(line.substr(2))) {
-    std::string name = fs::path(word).filename();
+    std::string name = os::file_name(word);
     if (name != "env" && !word.starts_with('-') && word.find('=') == std::string::npos) return name;
   }
   return "";
@@ -105,21 +106,24 @@ std::string interpreter_in_first_line(const std::string& path) {
 
 std::string runner_of(const BuiltIn& language) {
   const fs::path runners = os::library_directory() / "polypool";
-  const fs::path runner = runners / language.runner;
+  fs::path runner = (runners / language.runner).make_preferred();
+  if (language.commands.empty()) runner += os::kProgramSuffix;
   std::error_code ignored;
-  if (fs::exists(runner, ignored)) return runner;
+  if (fs::exists(runner, ignored)) return os::text_of(runner);
   if (!fs::exists(runners, ignored)) {
     throw Error(TP_LOAD_FAILED, "the library was copied without the directory of its runners, " +
-                                    runners.string() + "; copy that too, or link to the library");
+                                    os::text_of(runners) +
+                                    "; copy that too, or link to the library");
   }
   throw Error(TP_LOAD_FAILED, "this polypool was built without " + std::string(language.toolchain) +
-                                  ", so it lacks " + runner.string());
+                                  ", so it lacks " + os::text_of(runner));
 }
 
 }  // namespace
 
 std::string Profile::language_of(const std::string& path) const {
-  std::string found = language_by_extension(options_.runtimes, fs::path(path).extension());
+  std::string found =
+      language_by_extension(options_.runtimes, os::text_of(os::path_of(path).extension()));
   if (!found.empty() && found != "lua") return found;
 
   const std::string interpreter = interpreter_in_first_line(path);
@@ -141,9 +145,10 @@ std::string Profile::language_of(const std::string& path) const {
 std::optional<std::string> Profile::find_interpreter(const std::string& language) const {
   const options::Runtime& given = runtime(language);
   const os::Environment& environment = surroundings_.environment;
-  const std::string path = environment.contains("PATH") ? environment.at("PATH") : "/usr/bin:/bin";
+  const std::string path =
+      environment.contains("PATH") ? environment.at("PATH") : os::kUsualSearchPath;
   const auto find = [&](const std::string& command) {
-    const bool is_path = command.find('/') != std::string::npos;
+    const bool is_path = os::path_of(command).has_parent_path();
     return os::find_program(is_path ? absolute(command) : command, path);
   };
   if (!given.command.empty()) return find(given.command);
@@ -153,7 +158,7 @@ std::optional<std::string> Profile::find_interpreter(const std::string& language
     candidates.push_back(host->second.interpreter);
   if (const std::string venv = os::value_of(environment, "VIRTUAL_ENV");
       language == "python" && !venv.empty()) {
-    candidates.push_back(venv + "/bin/python3");
+    candidates.push_back(venv + '/' + os::kVenvPython);
   }
   std::ranges::copy(usual_commands(language, surroundings_.hosts), std::back_inserter(candidates));
   for (const std::string& candidate : candidates) {

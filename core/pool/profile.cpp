@@ -21,21 +21,13 @@ constexpr std::array kThreadCounts = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
 constexpr std::array kNeverShared = {"_", "SHLVL", "PWD", "OLDPWD"};
 
 // They name a descriptor that only the host has. Node aborts when it finds none there.
-constexpr std::array kNeverInherited = {"NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"};
-
-// Keeps "..", whose meaning depends on symbolic links.
-std::string joined(const fs::path& directory, const fs::path& path) {
-  fs::path result;
-  for (const fs::path& part : directory / path) {
-    if (part != ".") result /= part;
-  }
-  return result;
-}
+constexpr std::array kNeverInherited = {"NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE",
+                                        "POLYPOOL_HANDLES"};
 
 void drop_per_process_variables(os::Environment& environment,
                                 const std::vector<std::string>& more) {
   for (const char* name : kNeverShared) environment.erase(name);
-  for (const std::string& name : more) environment.erase(name);
+  for (const std::string& name : more) environment.erase(os::variable_name(name));
   // Python adds this to its own environment when it finds no locale (PEP 538).
   if (os::value_of(environment, "LC_CTYPE") == "C.UTF-8") environment.erase("LC_CTYPE");
 }
@@ -87,9 +79,9 @@ std::string Launch::identity() const {
   };
   // The directory tells virtual environments apart, and the target one version from another.
   std::error_code ignored;
-  const fs::path program = command.argv.at(0);
-  add(fs::canonical(program.parent_path(), ignored));
-  add(fs::canonical(program, ignored));
+  const fs::path program = os::path_of(command.argv.at(0));
+  add(os::text_of(fs::canonical(program.parent_path(), ignored)));
+  add(os::text_of(fs::canonical(program, ignored)));
   for (const std::string& part : {language, command.directory, directory_identity, origin, config})
     add(part);
   add(std::to_string(file_mask.value_or(-1)));
@@ -123,7 +115,7 @@ const options::Runtime& Profile::runtime(const std::string& language) const {
 }
 
 std::string Profile::absolute(const std::string& path) const {
-  return joined(surroundings_.directory, path);
+  return os::full_path(path, surroundings_.directory);
 }
 
 Script Profile::script(const std::string& path, std::string_view options_json) const {
@@ -135,7 +127,7 @@ Script Profile::script(const std::string& path, std::string_view options_json) c
   script.language = script.options.language;
   if (!script.language.empty()) runtime(script.language);
   if (path.empty()) throw Error(TP_INVALID, "the script's path is empty");
-  script.path = joined(path.starts_with('/') ? "" : os::working_directory(), path);
+  script.path = os::full_path(path);
   os::file_stamp(script.path);
   if (script.language.empty()) script.language = language_of(script.path);
   const auto& alias = script.options.alias;

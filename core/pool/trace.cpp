@@ -26,7 +26,7 @@ Trace::Trace(const std::string& path, std::shared_ptr<Alarm> alarm)
 
 void Trace::add_task(const Title& title, const TaskRecord& record) {
   if (record.worker == 0 || !is_status(record.status)) return;
-  const std::string file = std::filesystem::path(title.script).filename();
+  const std::string file = os::file_name(title.script);
   const double from_ms = record.started_ms - record.load_ms;
   Row& row = row_for(record.worker, record.pid, from_ms);
   if (record.load_ms > 0)

@@ -17,7 +17,7 @@ Pool::Lock Pool::acquire() {
   Lock lock(mutex_, std::defer_lock);
   for (int attempt = 0; attempt < 128; ++attempt) {
     if (lock.try_lock()) return lock;
-    channel::relax();
+    os::relax();
   }
   lock.lock();
   return lock;
@@ -32,7 +32,7 @@ void Pool::notify(Inbox& inbox) {
   if (inbox.sleepers > 0) inbox.changed.notify_all();
   const bool on_own_bell = inbox.on_descriptor && inbox.own_bell;
   if ((on_own_bell || bell_sleeper_ == &inbox) && !std::exchange(inbox.rung, true)) {
-    os::ring((on_own_bell ? *inbox.own_bell : bell_).far.get());
+    os::ring((on_own_bell ? *inbox.own_bell : bell_).far_end.get());
   }
 }
 
@@ -57,7 +57,7 @@ os::Fd Pool::descriptor(Inbox& inbox) {
   if (!inbox.has_descriptor && (bell_given_away_ || bell_sleeper_)) {
     inbox.own_bell = std::make_unique<os::Bell>();
   }
-  os::Fd copy = os::Fd::copy_of((inbox.own_bell ? *inbox.own_bell : bell_).near.get());
+  os::Fd copy = os::Fd::copy_of((inbox.own_bell ? *inbox.own_bell : bell_).near_end.get());
   bell_given_away_ |= !inbox.own_bell;
   inbox.has_descriptor = true;
   set_on_descriptor(inbox, true);
@@ -77,7 +77,8 @@ void Pool::drain(Inbox& inbox, int64_t timeout_ms, std::vector<Event>& batch) {
     pump();
     if (!has_events() && inbox.has_work()) spin(lock, has_events);
   } else {
-    if (inbox.has_descriptor) os::silence((inbox.own_bell ? *inbox.own_bell : bell_).near.get());
+    if (inbox.has_descriptor)
+      os::silence((inbox.own_bell ? *inbox.own_bell : bell_).near_end.get());
     wait(lock, inbox, from_timeout_ms(timeout_ms), has_events);
   }
   if (inbox.has_descriptor && !(inbox.polls && has_events())) {
@@ -158,7 +159,7 @@ void Pool::sleep(Lock& lock, Inbox& inbox, Nanos deadline, const std::function<b
     inbox.rung = false;
     if (done()) return;
     lock.unlock();
-    if (os::wait_readable(bell_.near.get(), deadline)) os::silence(bell_.near.get());
+    if (os::wait_readable(bell_.near_end.get(), deadline)) os::silence(bell_.near_end.get());
     lock.lock();
   }
   pump();

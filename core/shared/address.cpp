@@ -19,27 +19,21 @@ Address::Address(std::string given) : name(std::move(given)) {
         "with neither of the last two, not \"" +
             valid_utf8(name.substr(0, 64)) + '"');
   }
-  // Not TMPDIR: processes that differ in it must still find each other.
-  const std::string base = os::environment()["XDG_RUNTIME_DIR"];
-  const std::string user = std::to_string(os::own_user());
-  const bool has_base = base.starts_with('/');
-  directory = has_base ? base + "/polypool" : "/tmp/polypool-" + user;
+  directory = os::meeting_directory();
   make_directory();
-  // Containers may have such names in common, and yet each have its own files at this path.
-  const std::string place = user + directory + os::file_identity(has_base ? base : "/tmp");
-  spare_socket = '\0' + ("polypool/" + std::to_string(std::hash<std::string>()(place))) + '/' +
-                 name + version();
+  spare_socket = os::fileless_socket(name + version());
 }
 
 void Address::make_directory() const { os::require_private_directory(directory); }
 
 os::Fd Address::knock() const {
   if (os::Fd connection = os::connect_to(socket())) {
-    if (os::peer_of(connection.get()).uid == os::own_user()) return connection;
+    if (os::peer_of(connection.get()).is_own_user) return connection;
     throw Error(TP_DISCONNECTED, title() + " is served by another user");
   }
+  if (spare_socket.empty()) return {};
   os::Fd connection = os::connect_to(spare_socket);
-  if (connection && os::peer_of(connection.get()).uid == os::own_user()) return connection;
+  if (connection && os::peer_of(connection.get()).is_own_user) return connection;
   return {};
 }
 

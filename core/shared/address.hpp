@@ -29,7 +29,7 @@ struct Address {
 
   std::string name;
   std::string directory;
-  std::string spare_socket;  // no file, so nobody can delete it
+  std::string spare_socket;  // no file, so nobody can delete it; empty if there is none
 
  private:
   std::string plain_stem() const { return directory + '/' + name; }

@@ -69,7 +69,8 @@ os::Fd dial(const Address& address, const std::array<os::Fd, 3>& for_server) {
 void start_server(const Address& address, const std::string& sizing_json) {
   address.make_directory();
   const os::Fd log = os::open_log(address.log());
-  const std::string program = os::library_directory().parent_path() / "bin" / "polypool";
+  const std::string program =
+      os::text_of(os::library_directory().parent_path() / "bin" / "polypool") + os::kProgramSuffix;
   const os::Command command{
       {program, "serve", "--detach", "--shared", address.name, "--options", sizing_json},
       os::environment(),
@@ -84,7 +85,7 @@ void start_server(const Address& address, const std::string& sizing_json) {
 }
 
 std::unique_ptr<Wire> visit(const Address& address, const os::Bell& bell) {
-  Line line("", bell.far.get(), std::make_shared<Heap>(nullptr), nullptr);
+  Line line("", bell.far_end.get(), std::make_shared<Heap>(nullptr), nullptr);
   os::Fd socket = dial(address, line.for_server);
   if (!socket) throw gone(address, "is not running");
   line.wire->connect(std::move(socket));

@@ -11,6 +11,7 @@ Door::Door(Address address) : address_(std::move(address)) {
   // A server whose lock file was deleted still answers at the spare socket.
   if (address_.knock() || !open())
     throw Error(TP_OVERLOADED, address_.title() + " has a server already");
+  if (address_.spare_socket.empty()) return;
   try {
     spare_ = os::listen_at(address_.spare_socket);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): any user can take such a name

@@ -36,7 +36,7 @@ void require_list(std::string_view list, size_t items, int64_t limit) {
 Guest::Guest(House& house, uint64_t id, os::Fd socket)
     : house_(house), id_(id), socket_(std::move(socket)) {
   const os::Peer peer = os::peer_of(socket_.get());
-  if (peer.uid != os::own_user()) throw Error(TP_INVALID, "a client belongs to another user");
+  if (!peer.is_own_user) throw Error(TP_INVALID, "a client belongs to another user");
   pid_ = peer.pid;
   if (pid_ != 0) process_ = os::watch_process(pid_);  // 0: in another pid namespace
 }
@@ -178,7 +178,7 @@ void Guest::define(const Define& frame, const std::string& definition) {
     scripts_[frame.entry] = Error(TP_DISCONNECTED, "the server has refused this client");
     return;
   }
-  if (frame.entry >= kEntries || !path.starts_with('/'))
+  if (frame.entry >= kEntries || !os::is_absolute(path))
     throw Corrupt("a script is wrongly defined");
   try {
     scripts_[frame.entry] = Brief::of(house_.pool.prepare_for(*client_, path, options, origin));

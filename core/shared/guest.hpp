@@ -28,7 +28,7 @@ class Guest {
   int socket() const { return wire_ ? wire_->socket() : socket_.get(); }
   // Readable once its process has ended. A forked child may keep the socket open beyond that.
   int process() const { return process_.get(); }
-  pid_t pid() const { return pid_; }
+  os::Pid pid() const { return pid_; }
   bool submits() const { return client_ != nullptr; }
   int64_t tasks() const { return house_.pool.tasks_of(*client_); }
   bool has_all_news() const { return !wire_ || wire_->has_written_all(); }
@@ -63,7 +63,7 @@ class Guest {
   const uint64_t id_;
   const Nanos arrived_ = os::now();
   os::Fd socket_;  // until the wire has it
-  pid_t pid_;
+  os::Pid pid_;
   os::Fd process_;
   os::Fd bell_;
   std::optional<Wire> wire_;

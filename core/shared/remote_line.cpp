@@ -25,7 +25,7 @@ std::string RemotePool::introduction() const {
 void RemotePool::connect_first() {
   const Nanos deadline = os::now() + kPatience;
   while (os::now() < deadline) {
-    Line line(introduction(), bell_.far.get(), heap(), alarm_);
+    Line line(introduction(), bell_.far_end.get(), heap(), alarm_);
     line.wire->connect(dial_or_start(address_, line.for_server, profile_.options().sizing_json));
     const auto sizing = await_welcome(address_, *line.wire);
     if (!sizing) continue;  // it was just leaving
@@ -39,11 +39,11 @@ void RemotePool::connect_first() {
 
 Wire& RemotePool::connect() {
   if (connection_) return *connection_->wire;
-  Line line(introduction(), bell_.far.get(), heap(), alarm_);
+  Line line(introduction(), bell_.far_end.get(), heap(), alarm_);
   auto dialing = std::make_shared<Dialing>();
   auto for_server = std::make_shared<decltype(line.for_server)>(std::move(line.for_server));
-  os::start_thread([dialing, for_server, address = address_, alarm = alarm_,
-                    sizing_json = profile_.options().sizing_json]() mutable {
+  os::Thread([dialing, for_server, address = address_, alarm = alarm_,
+              sizing_json = profile_.options().sizing_json]() mutable {
     try {
       dialing->socket = dial_or_start(address, *for_server, sizing_json);
     } catch (const std::exception&) {

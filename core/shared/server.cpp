@@ -1,7 +1,5 @@
 #include "shared/server.hpp"
 
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include "channel/spinner.hpp"
@@ -36,11 +34,11 @@ class Server {
                pack_value(ServerFacts{profile.options().sizing_json, os::usable_cpus()}),
                std::make_shared<Alarm>(),
                [this](const auto* reader) { return statistics(reader); }},
-        older_log_(os::is_file(STDOUT_FILENO, address.log()) ? address.log() + ".1" : ""),
+        older_log_(os::is_file(os::kStdout, address.log()) ? address.log() + ".1" : ""),
         linger_(linger),
         stop_descriptor_(stop_descriptor) {
     inbox_.serves_clients = true;
-    house_.alarm->plug([this] { os::ring(own_bell_.far.get()); });
+    house_.alarm->plug([this] { os::ring(own_bell_.far_end.get()); });
     pool_bell_ = pool_.descriptor(inbox_);
     pool_.watch(inbox_, Milestone::Closed, kClosedTag);
   }
@@ -110,15 +108,15 @@ class Server {
       until = std::min(until, guest.keep_time(now));
       return true;
     });
-    until = std::min(
-        {guests_.size() == before ? until : now, leave_by_, lonely_until(), bound_log(now)});
+    until = std::min({guests_.size() == before ? until : now, leave_by_, lonely_until(),
+                      bound_log(now), check_door(now)});
     const bool accepts = now >= accept_at_;
     if (!accepts) until = std::min(until, accept_at_);
 
     enum : uint8_t { kListener, kSpareListener, kStop, kPoolBell, kOwnBell, kFirstGuest };
     std::vector<int> fds = {accepts ? door_->listener() : -1,
                             accepts ? door_->spare_listener() : -1, stop_descriptor_,
-                            pool_bell_.get(), own_bell_.near.get()};
+                            pool_bell_.get(), own_bell_.near_end.get()};
     for (const auto& [id, guest] : guests_)
       fds.insert(fds.end(), {guest.socket(), guest.process()});
     os::wait_any(fds, until, ready_);
@@ -132,7 +130,7 @@ class Server {
     if (ready_[kListener]) accept_guests(door_->listener());
     if (ready_[kSpareListener]) accept_guests(door_->spare_listener());
     if (ready_[kPoolBell]) os::silence(pool_bell_.get());
-    if (ready_[kOwnBell]) os::silence(own_bell_.near.get());
+    if (ready_[kOwnBell]) os::silence(own_bell_.near_end.get());
     if (!ready_[kStop]) return;
     stop_descriptor_ = -1;
     pool_.close(kNever);
@@ -142,9 +140,20 @@ class Server {
   Nanos bound_log(Nanos now) {
     if (older_log_.empty()) return kNever;
     if (now < log_check_at_) return log_check_at_;
-    os::bound_log(STDOUT_FILENO, older_log_, kLongestLog);
+    os::bound_log(os::kStdout, older_log_, kLongestLog);
     log_checked_at_ = now;
     return log_check_at_ = now + (pool_.has_tasks() ? kBusyLogCheck : kIdleLogCheck);
+  }
+
+  // Returns when to look again. Without a spare socket, no client can tell that the files are gone.
+  Nanos check_door(Nanos now) {
+    if (door_->spare_listener() >= 0) return kNever;
+    if (now < door_check_at_) return door_check_at_;
+    try {
+      door_->repair();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next look tries again
+    }
+    return door_check_at_ = now + 1s;
   }
 
   void accept_guests(int listener) {
@@ -177,7 +186,7 @@ class Server {
       report["clients"].push_back(guest.pid());
       report["client_states"].push_back({{"pid", guest.pid()}, {"tasks", guest.tasks()}});
     }
-    report["server"] = getpid();
+    report["server"] = os::own_pid();
     report["log"] = valid_utf8(os::stdout_path());
     return report.dump();
   }
@@ -200,6 +209,7 @@ class Server {
   int stop_descriptor_;
   Nanos alone_since_ = os::now();
   Nanos accept_at_{};
+  Nanos door_check_at_{};
   Nanos leave_by_ = kNever;  // set once the pool has closed
 };
 

@@ -1,3 +1,4 @@
+#include <boost/endian/conversion.hpp>
 #include <nlohmann/json.hpp>
 #include <vector>
 
@@ -80,7 +81,7 @@ class Transcoder final : public json::json_sax_t {
   }
 
   bool close() {
-    const uint32_t count = htobe32(open_.back().count);
+    const uint32_t count = boost::endian::native_to_big(open_.back().count);
     std::memcpy(&out_.bytes[open_.back().offset + 1], &count, sizeof count);
     open_.pop_back();
     return counted();

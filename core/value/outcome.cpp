@@ -1,5 +1,7 @@
 #include "value/outcome.hpp"
 
+#include <boost/endian/conversion.hpp>
+
 #include "value/json.hpp"
 #include "value/msgpack.hpp"
 
@@ -126,7 +128,7 @@ void add_field(ErrorRecord& record, std::string_view name, std::string_view valu
   if (map[0] != '\xdf') return;  // it was read, not built
   uint32_t count = 0;
   std::memcpy(&count, &map[1], sizeof count);
-  count = htobe32(be32toh(count) + 1);
+  count = boost::endian::native_to_big(boost::endian::big_to_native(count) + 1);
   std::memcpy(&map[1], &count, sizeof count);
   map += entry;
   if (json == "{}") return;

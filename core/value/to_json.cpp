@@ -1,4 +1,5 @@
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <ctime>
 #include <nlohmann/json.hpp>
@@ -19,19 +20,22 @@ struct Unfit {
 
 std::string rfc3339(const msgpack::object& extension) {
   timespec time{};
-  tm parts{};
   try {
     time = extension.as<timespec>();
   } catch (const msgpack::type_error&) {
     throw Unfit{"a malformed timestamp"};
   }
-  if (!gmtime_r(&time.tv_sec, &parts) || parts.tm_year < -1900 || parts.tm_year > 9999 - 1900) {
+  using namespace std::chrono;
+  const sys_seconds moment{seconds(time.tv_sec)};
+  if (moment < sys_days(year(0) / 1 / 1) || moment >= sys_days(year(10000) / 1 / 1))
     throw Unfit{"a timestamp outside the years 0 to 9999"};
-  }
+  const sys_days day = floor<days>(moment);
+  const year_month_day date(day);
+  const hh_mm_ss clock(duration<int>(moment - day));
   std::array<char, 96> text{};
-  std::snprintf(text.data(), text.size(), "%04d-%02d-%02dT%02d:%02d:%02d.%09ld",
-                parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
-                parts.tm_sec, time.tv_nsec);
+  std::snprintf(text.data(), text.size(), "%04d-%02u-%02uT%02d:%02d:%02d.%09ld", int(date.year()),
+                unsigned(date.month()), unsigned(date.day()), int(clock.hours().count()),
+                int(clock.minutes().count()), int(clock.seconds().count()), time.tv_nsec);
   std::string result = text.data();
   while (result.ends_with("000")) result.resize(result.size() - 3);
   if (result.ends_with('.')) result.pop_back();

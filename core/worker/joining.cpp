@@ -25,25 +25,19 @@ Tickets& tickets() {
   return *all;
 }
 
-// Its pool may be gone when a thread ends, and then nobody else would free the session.
-struct Bearer {
-  ~Bearer() {
-    if (ticket != 0) tear_up(ticket, false);
-  }
-  uint64_t ticket = 0;
-};
-
 }  // namespace
 
 Session& join_as_process() {
   static std::atomic_flag joined;
   try {
     if (joined.test_and_set()) throw Error(TP_INVALID, "joined");
-    os::sealed_size(kMemoryFd);
+    os::sealed_size(os::inherited(kMemoryFd));
   } catch (const Error&) {
     throw Error(TP_INVALID, "this process was not started by a pool, or has joined it already");
   }
-  const auto inherit = [](int fd) { return os::Fd(fd, "cannot keep a descriptor"); };
+  const auto inherit = [](int place) {
+    return os::Fd(os::inherited(place), "cannot keep a descriptor");
+  };
   static auto* const session = new Session(
       {{inherit(kMemoryFd), inherit(kSocketFd), inherit(kCourierFd)}, inherit(kBellFd)});
   os::die_with_host(inherit(kHostFd).release(), session->socket());
@@ -67,8 +61,8 @@ Session& join_as_thread(uint64_t ticket) {
     throw Error(TP_INVALID, "no pool waits for a thread with this ticket");
   }
   found->second.session = std::make_unique<Session>(std::move(found->second.invitation));
-  thread_local Bearer bearer;
-  bearer.ticket = ticket;
+  // Its pool may be gone when the thread ends, and then nobody else would free the session.
+  os::on_thread_exit([ticket] { tear_up(ticket, false); });
   return *found->second.session;
 }
 

@@ -1,7 +1,5 @@
 #include "worker/mold.hpp"
 
-#include <unistd.h>
-
 #include "os/memory.hpp"
 #include "os/process.hpp"
 #include "os/socket.hpp"
@@ -12,7 +10,7 @@
 namespace polypool::worker {
 namespace {
 
-constexpr std::array<int, 4> kPlacesInWorker = {kMemoryFd, kSocketFd, kCourierFd, STDERR_FILENO};
+constexpr std::array<int, 4> kPlacesInWorker = {kMemoryFd, kSocketFd, kCourierFd, os::kStderr};
 
 std::string read_config() {
   try {
@@ -44,7 +42,7 @@ bool Mold::wait_for_request() {
   return false;
 }
 
-void Mold::forked(pid_t pid) {
+void Mold::forked(os::Pid pid) {
   std::vector<os::Fd> request = std::exchange(request_, {});
   if (pid < 0 || request.empty()) return;
   if (pid > 0) return nursery_.keep(pid, std::move(request.back()));

@@ -14,7 +14,7 @@ class Mold {
   // False when it is time to exit.
   bool wait_for_request();
   // With what fork has returned.
-  void forked(pid_t pid);
+  void forked(os::Pid pid);
 
  private:
   std::string config_;

@@ -2,7 +2,6 @@
 #include "worker/session.hpp"
 
 #include <polypool_worker.h>
-#include <unistd.h>
 
 #include "batch/list.hpp"
 #include "os/process.hpp"
@@ -33,7 +32,7 @@ Session::Session(Invitation invitation)
   config_ = channel_.payload();
   channel_.consume();
   if (config.file_mask >= 0) os::set_file_mask(config.file_mask);
-  if (retire_memory_ != INT64_MAX) gauge_.emplace(getpid());
+  if (retire_memory_ != INT64_MAX) gauge_.emplace(os::own_pid());
   channel_.on_gone_segment = [this](uint64_t id) {
     if (open_shares_.erase(id) == 0) return;
     forgotten_shares_.push_back(id);
@@ -133,7 +132,7 @@ bool Session::take(const Header& header) {
     context_ = std::make_shared<const std::string>(channel_.payload());
   } else if (header.type == Go::kType) {
     tell_sources();
-    write(Header::of(Ready{os::now().count(), getpid()}));
+    write(Header::of(Ready{os::now().count(), os::own_pid()}));
     channel_.flush();
   }
   return false;

@@ -1,7 +1,5 @@
 #include "worker/sources.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <mutex>
 #include <unordered_set>
@@ -23,7 +21,7 @@ std::atomic<bool> has_untold{false};
 Sources& sources() {
   static Sources* const all = [] {
     const auto unlock = [] { sources().mutex.unlock(); };
-    pthread_atfork([] { sources().mutex.lock(); }, unlock, unlock);
+    os::on_fork([] { sources().mutex.lock(); }, unlock, unlock);
     return new Sources;
   }();
   return *all;

@@ -1,29 +1,16 @@
 #include "os/libraries.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
+
+#include "os/posix/dialect.hpp"
 
 namespace polypool::os {
-namespace {
-
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  const auto note = [](dl_phdr_info* library, size_t, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(note, &paths);
-  return paths;
-}
-
-}  // namespace
-
 std::vector<Export> exports_of_other_libraries(const char* name) {
   static const char kHere = 0;
   Dl_info own{};
   dladdr(&kHere, &own);
   std::vector<Export> exports;
-  for (const std::string& path : loaded_libraries()) {
+  for (const std::string& path : dialect::loaded_libraries()) {
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (!library) continue;
     void* address = dlsym(library, name);

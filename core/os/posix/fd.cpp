@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,21 +9,20 @@
 #include <span>
 
 #include "base/error.hpp"
+#include "os/posix/descriptors.hpp"
+#include "os/posix/kernel.hpp"
 #include "os/system.hpp"
+#include "os/thread.hpp"
 
 namespace polypool::os {
 namespace {
 
 bool poll_until(std::span<pollfd> entries, Nanos deadline) {
   for (;;) {
-    timespec left{};
-    if (deadline != kNever) {
-      const Nanos time = std::max(deadline - now(), 0ns);
-      left = {time / 1s, (time % 1s).count()};
-    }
-    const int ready =
-        ppoll(entries.data(), entries.size(), deadline == kNever ? nullptr : &left, nullptr);
-    if (ready >= 0 || errno != EINTR) return ready > 0;
+    const Nanos left = deadline == kNever ? kNever : std::max(deadline - now(), 0ns);
+    const int ready = kernel::poll_for(entries, left);
+    if (ready > 0) return true;
+    if (ready == 0 ? left == 0ns || now() >= deadline : errno != EINTR) return false;
   }
 }
 
@@ -46,7 +44,7 @@ Fd::~Fd() {
 
 Fd Fd::copy_of(int fd) { return {fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"}; }
 
-std::pair<Fd, Fd> Fd::pair_of(std::array<int, 2> ends, const char* what) {
+std::pair<Fd, Fd> own_both(std::array<int, 2> ends, const char* what) {
   Fd first;
   try {
     first = Fd(ends[0], what);
@@ -59,13 +57,19 @@ std::pair<Fd, Fd> Fd::pair_of(std::array<int, 2> ends, const char* what) {
 
 void plug_standard_streams() {
   int fd = 0;
-  while (fd >= 0 && fd <= STDERR_FILENO) fd = open("/", O_PATH | O_CLOEXEC);
+  while (fd >= 0 && fd <= kStderr) fd = kernel::open_plug();
   if (fd >= 0) close(fd);
 }
 
 bool is_usable(int fd) {
-  const int flags = fcntl(fd, F_GETFL);
-  return flags >= 0 && !(flags & O_PATH);
+  struct stat info{};
+  return fstat(fd, &info) == 0 && !S_ISDIR(info.st_mode);
+}
+
+void wait_readable_or_hang_up(int fd, int socket) {
+  std::array<pollfd, 2> entries{{{fd, POLLIN, 0}, {socket, POLLHUP, 0}}};
+  while (!poll_until(entries, kNever)) {
+  }
 }
 
 bool wait_readable(int fd, Nanos deadline) {
@@ -83,7 +87,7 @@ void wait_any(const std::vector<int>& fds, Nanos deadline, std::vector<bool>& re
 }
 
 bool wait_hang_up(int socket, Nanos time) {
-  pollfd entry{socket, POLLRDHUP, 0};
+  pollfd entry{socket, POLLHUP, 0};
   return poll_until({&entry, 1}, now() + time);
 }
 
@@ -121,7 +125,7 @@ void write_whole(int fd, std::string_view data) {
 
 // Flushing takes a lock even when there is nothing to write.
 void flush_stdout() {
-  if (__fpending(stdout) > 0) fflush(stdout);
+  if (kernel::may_have_unwritten(stdout)) fflush(stdout);
 }
 
 std::string read_at(int fd, size_t offset, size_t size) {

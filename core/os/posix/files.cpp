@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "os/paths.hpp"
+#include "os/posix/kernel.hpp"
+#include "os/system.hpp"
 
 namespace polypool::os {
 namespace {
@@ -16,9 +19,24 @@ Fd open_private(const std::string& path, int flags) {
           what.c_str()};
 }
 
+std::string own_user() { return std::to_string(geteuid()); }
+
 }  // namespace
 
-uid_t own_user() { return geteuid(); }
+// Not TMPDIR: processes that differ in it must still find each other.
+std::string meeting_directory() {
+  const std::string base = environment()["XDG_RUNTIME_DIR"];
+  return is_absolute(base) ? base + "/polypool" : "/tmp/polypool-" + own_user();
+}
+
+std::string fileless_socket(const std::string& name) {
+  if (!kernel::kHasAbstractSockets) return "";
+  // Containers may have such names in common, and yet each have its own files at this path.
+  const std::string directory = meeting_directory();
+  const std::string place =
+      own_user() + directory + file_identity(path_of(directory).parent_path());
+  return '\0' + ("polypool/" + std::to_string(std::hash<std::string>()(place))) + '/' + name;
+}
 
 void require_private_directory(const std::string& path) {
   struct stat info{};
@@ -29,7 +47,7 @@ void require_private_directory(const std::string& path) {
     return Error(TP_INVALID, "refusing " + path + ": " + why);
   };
   if (!S_ISDIR(info.st_mode)) throw refuse("it is not a directory");
-  if (info.st_uid != own_user()) throw refuse("another user owns it");
+  if (info.st_uid != geteuid()) throw refuse("another user owns it");
   if ((info.st_mode & 077) != 0) throw refuse("other users can enter it; its mode must be 0700");
 }
 

@@ -9,6 +9,8 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "os/posix/descriptors.hpp"
+#include "os/posix/kernel.hpp"
 
 namespace polypool::os {
 namespace {
@@ -23,8 +25,8 @@ void point_streams_at(const std::array<Fd, 2>& targets) {
 
 Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("cannot create a pipe");
-  std::tie(reader, writer) = Fd::pair_of(ends, "cannot create a pipe");
+  if (kernel::open_pipe(ends) != 0) throw system_error("cannot create a pipe");
+  std::tie(reader, writer) = own_both(ends, "cannot create a pipe");
   fcntl(reader.get(), F_SETFL, O_NONBLOCK);
 }
 

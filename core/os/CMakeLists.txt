@@ -1,0 +1,26 @@
+# A back end is the sources here, and those of the directories that follow its name.
+function(add_back_end target)
+  set(patterns *.cpp)
+  foreach(directory ${ARGN})
+    list(APPEND patterns ${directory}/*.cpp)
+  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC .. ../../capi)
+  target_link_libraries(${target} PUBLIC ${UV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+if(WIN32)
+  add_back_end(polypool_os windows)
+  target_link_libraries(polypool_os PUBLIC advapi32 ntdll shell32 ws2_32)
+elseif(APPLE)
+  add_back_end(polypool_os posix plain darwin)
+else()
+  add_back_end(polypool_os posix linux linux/extras)
+  # macOS's back end, so that it can be tested on Linux.
+  add_back_end(polypool_os_plain posix plain linux)
+  set_target_properties(polypool_os_plain PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+add_subdirectory(front)

@@ -1,0 +1,13 @@
+# The system calls of the command and the bindings, which see the library only through its C ABI.
+if(WIN32)
+  set(patterns windows/*.cpp)
+elseif(APPLE)
+  set(patterns posix/*.cpp darwin/*.cpp)
+else()
+  set(patterns posix/*.cpp linux/*.cpp)
+endif()
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+add_library(polypool_os_front STATIC ${sources})
+target_include_directories(polypool_os_front PUBLIC ${PROJECT_SOURCE_DIR}/core)
+target_link_libraries(polypool_os_front PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(polypool_os_front PROPERTIES CXX_VISIBILITY_PRESET hidden)
