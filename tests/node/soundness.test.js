@@ -168,3 +168,22 @@ test('Bun and Deno are refused at once, by name', async ({ node }) => {
     await assert.rejects(node(['-e', source]), new RegExp(`cannot run in ${name}`));
   }
 });
+
+test('a thread that is stopped inside koffi does not take the host along', async (tools) => {
+  const ffi = require.resolve('../../bindings/node/ffi/index.js');
+  const script = tools.write(
+    'binds.js',
+    `module.exports = () => {
+      for (;;) {
+        const { c } = require(${JSON.stringify(ffi)});
+        delete require.cache[${JSON.stringify(ffi)}];
+        c.tp_version();
+      }
+    };`,
+  );
+  const words = await tools.program(`
+    const pool = new (require('polypool').Pool)({ isolation: 'thread', maxWorkers: 2, grace: 0 });
+    const stopped = () => pool.run(${JSON.stringify(script)}, 0, { timeout: 20 }).catch((error) => error.code);
+    Promise.all(Array.from({ length: 30 }, stopped)).then((codes) => console.log(...new Set(codes)));`);
+  assert.deepEqual(words, ['TP_TIMEOUT']);
+});

@@ -1,6 +1,7 @@
 'use strict';
 
 const { Buffer, Set, process } = require('../globals.js');
+const { shielded } = require('./shield.js');
 
 /**
  * @typedef {object} Library
@@ -20,7 +21,7 @@ const [KOFFI, FFI_NAPI] = ['koffi', 'ffi-napi'];
 /** @returns {Layer} */
 function koffiLayer() {
   /** @type {typeof import('koffi')} */
-  const koffi = require(KOFFI);
+  const koffi = shielded(require)(KOFFI);
   /** @param {string} type */
   const typeOf = (type) => ({ buffer: 'void *', string: 'const char *' })[type] ?? type;
 
@@ -33,21 +34,22 @@ function koffiLayer() {
 
   return {
     open(path) {
-      const library = koffi.load(path);
+      const library = shielded(koffi.load)(path);
       return {
-        bind: (name, [result, ...parameters]) =>
+        bind: shielded((name, [result, ...parameters]) =>
           library.func(name, typeOf(result), parameters.map(typeOf)),
+        ),
         // A terminated thread runs no more JavaScript, so Node must call the library itself.
-        atThreadEnd(free, handle) {
+        atThreadEnd: shielded((free, handle) => {
           const [add, remove] = (hookCalls ??= bindHookCalls());
           const hook = [koffi.node.env, library.symbol(free), handle];
           add(...hook);
           return () => remove(...hook);
-        },
+        }),
       };
     },
-    view: (address, size) => Buffer.from(koffi.view(address, size)),
-    readText: (pointer) => koffi.decode(pointer, 'const char *'),
+    view: shielded((address, size) => Buffer.from(koffi.view(address, size))),
+    readText: shielded((pointer) => koffi.decode(pointer, 'const char *')),
   };
 }
 
