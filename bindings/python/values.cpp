@@ -52,7 +52,6 @@ class Packer {
   Packer(PyObject* convert, int64_t limit, bool convert_bytes)
       : convert_(convert), convert_bytes_(convert_bytes), out_(limit) {}
 
-  bool has_borrowed() const { return !borrowed_.empty(); }
   const codec::Writer& out() const { return out_; }
 
   void pack(PyObject* value) {
@@ -190,9 +189,7 @@ void append_pieces(const codec::Writer& out, tp_draft* draft) {
 }
 
 Owned joined_pieces(const codec::Writer& out) {
-  size_t size = 0;
-  out.for_each_piece([&](std::string_view piece) { size += piece.size(); });
-  Owned bytes = made(PyBytes_FromStringAndSize(nullptr, size));
+  Owned bytes = made(PyBytes_FromStringAndSize(nullptr, out.size()));
   char* end = PyBytes_AsString(bytes.get());
   out.for_each_piece([&](std::string_view piece) { end += piece.copy(end, piece.size()); });
   return bytes;
@@ -259,8 +256,7 @@ PyObject* pack(PyObject* value, PyObject* convert, int64_t limit, tp_draft* draf
   return guarded([&] {
     Packer packer(convert, limit, convert_bytes);
     packer.pack(value);
-    const bool is_large = packer.has_borrowed() || packer.out().bytes().size() > SmallBytes::kRoom;
-    if (!draft || !is_large) return joined_pieces(packer.out());
+    if (!draft || packer.out().size() <= SmallBytes::kRoom) return joined_pieces(packer.out());
     append_pieces(packer.out(), draft);
     return hold(Py_None);
   });

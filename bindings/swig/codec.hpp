@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 namespace polypool::codec {
@@ -53,84 +54,109 @@ class Writer : public msgpack::packer<Writer> {
     write(encoded.data(), encoded.size());
   }
 
-  void pack_text(std::string_view text) {
-    pack_str(text.size());
-    write(text.data(), text.size());
-  }
-
   void pack_bytes(std::string_view data) {
     pack_bin(data.size());
     write(data.data(), data.size());
   }
 
   // A small value that shares its parts can spell out to any size. So in a large one, a container
-  // that comes again is copied from its first place, which reaches the limit quickly.
+  // that comes again only refers to its first place, and reaches the limit without taking memory.
   // True if the address was noted for that, and so must not pass to another container.
   template <typename Body>
   bool pack_container(const void* address, const Body& pack_parts) {
     const auto seen = seen_.find(address);
     if (seen != seen_.end() && depth_ <= seen->second.depth) {
-      require_room(seen->second.size);
-      bytes_.append(bytes_, seen->second.start, seen->second.size);
+      insert(seen->second.stretch, seen->second.stretch.size());
       return false;
     }
-    const size_t start = bytes_.size();
-    const size_t borrowed_before = borrowed_.size();
+    const Point start = here();
     enter(address);
     pack_parts();
     --depth_;
-    if (borrowed_.size() > borrowed_before) return false;
-    if (bytes_.size() < kLargeValue || bytes_.size() - start < kWorthNoting) return false;
-    seen_[address] = {start, bytes_.size() - start, depth_};
+    if (size() < kLargeValue || size() - start.size < kWorthNoting) return false;
+    seen_[address] = {{start, here()}, depth_};
     return true;
   }
 
   // As `write`, but large data stays where it is until `for_each_piece` gives it out. True in that
   // case: the caller then keeps it alive and in place.
   bool write_or_borrow(std::string_view data) {
-    if (data.size() < kWorthBorrowing) {
+    // What has grown huge may be one string, over and over.
+    if (data.size() < (size() < kHugeValue ? kWorthBorrowing : kWorthBorrowingIfHuge)) {
       write(data.data(), data.size());
       return false;
     }
-    require_room(data.size());
-    borrowed_.push_back({bytes_.size(), data});
-    borrowed_size_ += data.size();
+    insert(data, data.size());
     return true;
   }
 
   // The whole value, in order.
   template <typename Visit>
   void for_each_piece(const Visit& visit) const {
-    const std::string_view own = bytes_;
-    size_t start = 0;
-    for (const auto& [position, data] : borrowed_) {
-      visit(own.substr(start, position - start));
-      visit(data);
-      start = position;
-    }
-    visit(own.substr(start));
+    spell_out({{}, here()}, visit);
   }
 
-  // The whole value, if nothing was borrowed.
+  size_t size() const { return bytes_.size() + inserted_size_; }
+
+  // The whole value, if it is small.
   const std::string& bytes() const { return bytes_; }
 
  private:
   static constexpr size_t kLargeValue = 1 << 20;
+  static constexpr size_t kHugeValue = 16 << 20;
   static constexpr size_t kWorthNoting = 64;
   static constexpr size_t kWorthBorrowing = 1 << 16;
+  static constexpr size_t kWorthBorrowingIfHuge = 512;
+
+  // How much there was of each at some moment.
+  struct Point {
+    size_t bytes, inserts, size;
+  };
+
+  struct Stretch {
+    size_t size() const { return end.size - start.size; }
+    Point start, end;
+  };
 
   struct Place {
-    size_t start, size, depth;
+    Stretch stretch;
+    size_t depth;
   };
 
-  struct Borrowed {
-    size_t position;  // in bytes_
-    std::string_view data;
+  // A part that is not in bytes_: borrowed data, or an earlier stretch again.
+  using Part = std::variant<std::string_view, Stretch>;
+  struct Insert {
+    size_t position;
+    Part part;
   };
 
-  void require_room(size_t size) const {
-    if (bytes_.size() + borrowed_size_ + size > limit_)
-      throw Unfit{"the value is larger than the max_value_size"};
+  Point here() const { return {bytes_.size(), inserts_.size(), size()}; }
+
+  void require_room(size_t more) const {
+    if (more > limit_ - size()) throw Unfit{"the value is larger than the max_value_size"};
+  }
+
+  void insert(const Part& part, size_t size) {
+    require_room(size);
+    inserts_.push_back({bytes_.size(), part});
+    inserted_size_ += size;
+  }
+
+  template <typename Visit>
+  void spell_out(const Stretch& stretch, const Visit& visit) const {
+    const std::string_view own = bytes_;
+    size_t start = stretch.start.bytes;
+    for (size_t index = stretch.start.inserts; index < stretch.end.inserts; ++index) {
+      const auto& [position, part] = inserts_[index];
+      visit(own.substr(start, position - start));
+      if (const auto* earlier = std::get_if<Stretch>(&part)) {
+        spell_out(*earlier, visit);
+      } else {
+        visit(std::get<std::string_view>(part));
+      }
+      start = position;
+    }
+    visit(own.substr(start, stretch.end.bytes - start));
   }
 
   void enter(const void* container) {
@@ -144,8 +170,8 @@ class Writer : public msgpack::packer<Writer> {
 
   size_t limit_;
   std::string bytes_;
-  std::vector<Borrowed> borrowed_;
-  size_t borrowed_size_ = 0;
+  std::vector<Insert> inserts_;
+  size_t inserted_size_ = 0;
   std::array<const void*, TP_MAX_DEPTH> ancestors_;
   size_t depth_ = 0;
   std::unordered_map<const void*, Place> seen_;

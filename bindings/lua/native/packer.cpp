@@ -63,6 +63,7 @@ std::string_view Packer::fill(tp_draft* draft) const {
 
 std::string Packer::joined() const {
   std::string bytes;
+  bytes.reserve(out_.size());
   out_.for_each_piece([&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
@@ -105,7 +106,7 @@ void Packer::pack_bytes(int table) {
 void Packer::pack_timestamp(int table) {
   const lua_Integer seconds = lua_tointeger(L, push_field(table, "seconds", LUA_TNUMBER));
   const lua_Integer nanoseconds = lua_tointeger(L, push_field(table, "nanoseconds", LUA_TNUMBER));
-  out_.pack(timespec{seconds, nanoseconds});
+  out_.pack(timespec{seconds, static_cast<long>(nanoseconds)});
   lua_pop(L, 2);
 }
 
