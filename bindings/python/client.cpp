@@ -85,6 +85,16 @@ PyObject* drain(tp_queue* queue, int64_t timeout_ms, PyObject* read) {
   return bytes < 0 ? nullptr : events.release();
 }
 
+int32_t post_simple(tp_queue* queue, uint64_t tag, PyObject* value, tp_script* script,
+                    int32_t format, const void* data, uint64_t size, PyObject* records,
+                    tp_error** error) {
+  SmallBytes out;
+  const std::string_view tail(static_cast<const char*>(data), size);
+  if (!write_simple(format, value, out) || !out.add(tail) || !unchanged(records)) return NOT_POSTED;
+  const std::string_view bytes = out.view();
+  return tp_queue_post(queue, script, tag, nullptr, format, bytes.data(), bytes.size(), error);
+}
+
 PyObject* feed(tp_map* map, PyObject* items, int64_t most, int32_t format, PyObject* tail) {
   Buffer ending;
   if (!ending.borrow(tail)) return nullptr;

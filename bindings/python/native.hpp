@@ -87,6 +87,12 @@ bool unchanged(PyObject* lists);
 // `read(status, format, data)` gives each other value that is not a simple one.
 PyObject* drain(tp_queue* queue, int64_t timeout_ms, PyObject* read);
 
+enum Posted { NOT_POSTED = -1 };
+// As tp_queue_post for a simple value followed by `data`, if `records` are `unchanged`.
+int32_t post_simple(tp_queue* queue, uint64_t tag, PyObject* value, tp_script* script,
+                    int32_t format, const void* data, uint64_t size, PyObject* records,
+                    tp_error** error);
+
 enum Fed { FED_ALL = 0, FED_ENDED = 1, FED_UNFIT = 2, FED_RAISED = 3, FED_UNSETTLED = 4 };
 // Adds up to `most` simple items of an iterator to a map, each followed by `tail`. Returns how
 // many, why it stopped, and one of: the item that is not simple, the iterator's exception, or the

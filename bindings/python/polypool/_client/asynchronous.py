@@ -1,7 +1,6 @@
 """For asyncio: maps and streams whose events arrive in the caller's own loop, and closing."""
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 from contextlib import closing
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _native as c
 from .._batches import Outcome
+from .._bell import Bell
 from .._errors import checked
 from .feeding import Feeder
 from .handles import Event, Failed, Queue
@@ -31,7 +31,7 @@ class _Channel:
         self._submitter = submitter
         self._options = options
         self._events: deque[Event] = deque()
-        self._socket = checked(c.tp_queue_descriptor(self.queue.handle))
+        self._bell = Bell(checked(c.tp_queue_descriptor(self.queue.handle)))
         # A cancel that strikes in the body of the consumer's loop never reaches its generator.
         self._consumer = asyncio.current_task()
         if self._consumer:
@@ -39,7 +39,7 @@ class _Channel:
 
     def close(self) -> None:
         self.queue.cancel(_TAG)
-        os.close(self._socket)
+        self._bell.close()
         if self._consumer:
             self._consumer.remove_done_callback(self._stop_if_cancelled)
 
@@ -47,19 +47,11 @@ class _Channel:
         if consumer.cancelled():
             self.queue.cancel(_TAG)
 
-    async def _until_readable(self) -> None:
-        loop = asyncio.get_running_loop()
-        readable = asyncio.Event()
-        loop.add_reader(self._socket, readable.set)
-        try:
-            await readable.wait()
-        finally:
-            loop.remove_reader(self._socket)
-
     async def _fill(self) -> None:
         await asyncio.sleep(0)  # a busy pool must not starve the loop
         while not (events := self.queue.drain(0)):
-            await self._until_readable()
+            await asyncio.get_running_loop().sock_recv(self._bell.socket, 512)
+            self._bell.rearm()
         self._events += events
 
     async def next(self) -> Event:

@@ -76,7 +76,9 @@ class Executor(concurrent.futures.Executor):
         except IndexError:
             queue = Queue(state.pool)
         try:
-            status, _held = submitter.post(queue, 0, target, args, {}, settings)
+            status = submitter.post_simple(queue, 0, target, args, {}, settings)
+            if status is None:
+                status, _held = submitter.post(queue, 0, target, args, {}, settings)
             if status == _CALLER_RUNS:
                 submitter.run_errand(queue, 0)
             while not _report_until_the_result(events := queue.drain(), settings):
@@ -148,7 +150,9 @@ class Executor(concurrent.futures.Executor):
         # Whatever is raised from here on, and wherever, the future does not stay pending.
         try:
             collector.pending[tag] = future
-            status = _post(submitter, future, (target, args, kwargs, options, series))
+            status = submitter.post_simple(collector.queue, tag, target, args, kwargs, options)
+            if status is None:
+                status = _post(submitter, future, (target, args, kwargs, options, series))
             collector.keep_going()
             if status == _CALLER_RUNS:
                 submitter.run_errand(collector.queue, tag)

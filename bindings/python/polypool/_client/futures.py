@@ -1,12 +1,11 @@
 """Futures, and the thread that completes them."""
 
+import _thread
 import concurrent.futures
 import itertools
-import operator
 import sys
 import threading
 import time
-from collections import deque
 from contextlib import suppress
 from types import CodeType
 from typing import Any, TypeVar
@@ -27,33 +26,26 @@ _LINGER_MS = 1000
 _RESULT: int = c.TP_EVENT_RESULT
 
 
-def _of_the_lock(name: str) -> Any:
-    return property(operator.attrgetter(f"_lock.{name}"))
+class _Condition(_thread.RLock):  # type: ignore[misc]
+    """As `threading.Condition`, but only a lock until somebody waits, which is far cheaper to make.
+    And `with` runs no Python code, in which Ctrl-C could leave it locked."""
 
-
-class _Condition(threading.Condition):
-    """Cheaper to make. And `with` runs no Python code, in which Ctrl-C could leave it locked."""
-
-    def __init__(self, collector: "Collector") -> None:
-        self._lock = threading.RLock()
-        self._waiters: deque[object] = deque()
-        self._collector = collector
+    collector: "Collector"
+    _waiters: Any = ()
 
     def wait(self, timeout: float | None = None) -> bool:
-        if timeout is None and self._collector.is_this_thread():
+        if timeout is None and self.collector.is_this_thread():
             raise pool_error(
                 c.TP_INVALID,
                 "a callback cannot wait for a future of its own pool, as its thread is the one "
                 "that completes them; use pool.run or add_done_callback",
             )
-        return super().wait(timeout)
+        self._waiters = self._waiters or []
+        return threading.Condition.wait(self, timeout)  # type: ignore[arg-type]
 
-    __enter__ = acquire = _of_the_lock("acquire")
-    __exit__ = _of_the_lock("__exit__")
-    release = _of_the_lock("release")
-    _is_owned = _of_the_lock("_is_owned")
-    _release_save = _of_the_lock("_release_save")
-    _acquire_restore = _of_the_lock("_acquire_restore")
+    def notify_all(self) -> None:
+        if self._waiters:
+            threading.Condition.notify(self, len(self._waiters))  # type: ignore[arg-type]
 
 
 class Future(concurrent.futures.Future[T]):
@@ -65,7 +57,9 @@ class Future(concurrent.futures.Future[T]):
 
     def __init__(self, collector: "Collector", tag: int, options: TaskOptions) -> None:
         # As the base class's, but for the kind of condition.
-        self._condition = _Condition(collector)
+        condition = _Condition()
+        condition.collector = collector
+        self._condition = condition  # type: ignore[assignment]
         self._state = "PENDING"
         self._result = self._exception = None
         self._waiters = []
@@ -73,6 +67,15 @@ class Future(concurrent.futures.Future[T]):
         self._collector = collector
         self._tag = tag
         self._options = options
+
+    def result(self, timeout: float | None = None) -> T:
+        # The state is set after the outcome, and is then final, so this needs no lock.
+        if self._state == "FINISHED" and self._exception is None:
+            return self._result  # type: ignore[return-value]
+        try:
+            return super().result(timeout)
+        finally:
+            del self  # or the traceback would make a cycle
 
     def __get_result(self) -> T:
         """In place of the base class's, which takes an exception that is false for none."""
@@ -99,10 +102,7 @@ class Future(concurrent.futures.Future[T]):
         """Cancels the task, or stops it if it runs. False if it has ended."""
         return not self.done() and (self.cancel() or self._collector.queue.cancel(self._tag))
 
-    def _settle(self, value: Any) -> None:
-        if type(value) is not Failed:
-            self.set_result(value)
-            return
+    def _fail(self, error: BaseException) -> None:
         with self._collector.cancelling:
             withdrawn = self._withdrawn
         if withdrawn:
@@ -111,8 +111,8 @@ class Future(concurrent.futures.Future[T]):
             finally:
                 self.set_running_or_notify_cancel()
         else:
-            self._name_the_caller(value.error)
-            self.set_exception(value.error)
+            self._name_the_caller(error)
+            self.set_exception(error)
 
     def _name_the_caller(self, error: BaseException) -> None:
         """These errors have no remote traceback, and `result` may be called far from `submit`."""
@@ -199,7 +199,10 @@ class Collector:
                 return
             self.queue.cancel(tag)
         try:
-            future._settle(value)
+            if type(value) is Failed:
+                future._fail(value.error)
+            else:
+                future.set_result(value)
         except BaseException:  # from a callback, and the other futures still need this thread
             with suppress(BaseException):
                 sys.excepthook(*sys.exc_info())

@@ -31,6 +31,12 @@ _THIS_RUN = os.urandom(8).hex()
 
 NO_NAMES: frozenset[str] = frozenset()
 
+# How a simple argument goes to a target, as `c.post_simple` takes it: the script, the format, what
+# follows the argument, and the records that must still hold.
+Route = tuple[object, int, bytes, list[Any]]
+# By the options' JSON and the number of arguments.
+Routes = dict[tuple[str, int], Route]
+
 
 def this_program() -> str:
     """What decides which code a task loads."""
@@ -129,6 +135,7 @@ class Label:
         self._records = [surroundings, *(one.witness.records for one in definitions)]
         self._opaque = [one for one in definitions if one.witness.opaque]
         self._definitions = definitions
+        self.routes: Routes = {}
 
     def _encode_function(self) -> Encoded:
         output = Collected()
@@ -150,6 +157,12 @@ class Label:
         return c.unchanged(self._records) and (
             not self._opaque or all(one.opaque_parts_are_unchanged() for one in self._opaque)
         )
+
+    def route(self, script: object, format: int) -> Route | None:
+        """None if each task needs more than its ending and a look at the records."""
+        if self._shares or self._opaque or self._log_levels is not None or not self._is_cheap:
+            return None
+        return script, format, self._whole[0], self._records
 
     def is_bound(self) -> bool:
         return all(one.is_bound() for one in self._definitions)
@@ -188,6 +201,10 @@ class Labels:
     def can_keep(self, function: object) -> bool:
         """Only a function with a name: any other has state that is its call's own."""
         return (id(function), NO_NAMES) in self._kept or _has_a_name(function)
+
+    def routes_to(self, function: object) -> Routes | None:
+        label = self._kept.get((id(function), NO_NAMES))
+        return label.routes if label else None
 
     def of(self, function: object, names: frozenset[str]) -> Label:
         """With these globals beside the function's own. `function` may be None."""

@@ -2,13 +2,13 @@
 
 import atexit
 import os
-import select
 import struct
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 from .. import _native as c
@@ -87,9 +87,11 @@ class Announcer:
         self._unheard: deque[tuple[str, object]] = deque()
         self._announcing = threading.RLock()
         self._has_closed = False
-        socket = checked(c.tp_queue_descriptor(self._queue.handle))
+        from .._bell import Bell  # few programs listen, and sockets are slow to import
+
+        self._bell = Bell(checked(c.tp_queue_descriptor(self._queue.handle)))
         checked(c.tp_queue_watch(self._queue.handle, c.TP_WATCH_CLOSED, _CLOSED_TAG))
-        threads.start(self._run, socket)
+        threads.start(self._run)
         _announcers.add(self)
 
     def subscribe(self) -> None:
@@ -118,16 +120,12 @@ class Announcer:
             elif tag == _CLOSED_TAG:
                 self._has_closed = True
 
-    def _run(self, socket: int) -> None:
-        poll = select.poll()
-        poll.register(socket, select.POLLIN)
-        try:
+    def _run(self) -> None:
+        with closing(self._bell):
             while not self._has_closed:
-                poll.poll()
+                self._bell.wait()
                 self.catch_up()
                 time.sleep(_PAUSE_SECONDS)
-        finally:
-            os.close(socket)
 
 
 _announcers: Registry[Announcer] = Registry()

@@ -13,7 +13,7 @@ from .._values.payloads import MSGPACK, NATIVE
 from .aliases import alias_of
 from .cargo import ArgumentCargo
 from .handles import PoolHandle, Queue
-from .labels import NO_NAMES, Label, Labels
+from .labels import NO_NAMES, Label, Labels, Routes
 from .options import TaskOptions
 from .shares import Share
 from .stores import Series
@@ -26,6 +26,7 @@ BARE: int = c.SHAPE_BARE
 ONE: int = c.SHAPE_ONE
 MANY: int = c.SHAPE_MANY
 CALL: int = c.SHAPE_CALL
+_NOT_POSTED: int = c.NOT_POSTED
 _NAMES: dict[int, payloads.Name] = {
     BARE: "arg",
     ONE: "args[0]",
@@ -65,6 +66,7 @@ class Submitter:
         self.labels = labels
         self.drafts = pool.new_drafts()
         self.errands = errands
+        self._routes: dict[str, Routes] = {}  # by a script's path
 
     def run_errand(self, queue: Queue, tag: int) -> None:
         self.errands.run(queue.handle, tag)
@@ -101,10 +103,16 @@ class Submitter:
         message.kept = cargo.kept
         return message, None if cargo.is_built_in else frozenset(cargo.made_from | cargo.uses)
 
-    def _encode_call(
-        self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], series: Series | None
-    ) -> tuple[Message, str]:
-        """Also the function's alias."""
+    def _prepare_call(
+        self,
+        function: Any,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        options: TaskOptions,
+        series: Series | None,
+        origin: str | None,
+    ) -> tuple[Message, object]:
+        """Also the script."""
         value: object
         kept = function
         if not self.labels.can_keep(function):
@@ -118,7 +126,13 @@ class Submitter:
         message, names = self.encode_native(value, shape, series)
         label = self.labels.of(kept, names or NO_NAMES)
         message.add_label(label, shape)
-        return message, alias_of(function) if kept is None else label.alias
+        alias = alias_of(function) if kept is None else label.alias
+        script = self.pool.find_script(
+            CALL_SCRIPT, options.json[:-1] + alias, label.origin if origin is None else origin
+        )
+        if origin is None and shape != CALL and (route := label.route(script, NATIVE + shape)):
+            label.routes[options.json, len(args)] = route
+        return message, script
 
     def _encode_for_script(self, script: object, arg: object, series: Series | None) -> Message:
         if c.tp_script_language(script) != "python":
@@ -157,6 +171,29 @@ class Submitter:
                 raise refusal
         return draft
 
+    def post_simple(
+        self,
+        queue: Queue,
+        tag: int,
+        target: Target,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        options: TaskOptions,
+    ) -> int | None:
+        """As `post`, in one native call, for simple arguments to a target that it has seen.
+        Gives None, and does nothing, for any other task."""
+        if kwargs or options.terms or options.context_json:
+            return None
+        routes = self._routes.get(target) if type(target) is str else self.labels.routes_to(target)
+        route = routes and routes.get((options.json, len(args)))
+        if not route:
+            return None
+        value = args[0] if len(args) == 1 else args
+        status, error = c.post_simple(queue.handle, tag, value, *route)
+        if error:
+            raise take_error(error)
+        return None if status == _NOT_POSTED else status
+
     def post(
         self,
         queue: Queue,
@@ -170,9 +207,7 @@ class Submitter:
     ) -> tuple[int, object]:
         """Gives TP_OK, TP_PENDING or TP_CALLER_RUNS, and what to hold until the task has ended."""
         if callable(target):
-            message, alias = self._encode_call(target, args, kwargs, series)
-            origin = message.origin if origin is None else origin
-            script = self.pool.find_script(CALL_SCRIPT, options.json[:-1] + alias, origin)
+            message, script = self._prepare_call(target, args, kwargs, options, series, origin)
         elif kwargs or len(args) > 1:
             raise TypeError("a script takes one argument; give task options through pool.options()")
         else:
@@ -181,6 +216,9 @@ class Submitter:
             origin = message.origin if origin is None else origin
             if origin and not options.is_limited():
                 script = self.pool.find_script(target, options.json, origin)
+            elif type(target) is str and message.format in (MSGPACK, NATIVE):
+                routes = self._routes.setdefault(target, {})
+                routes[options.json, 1] = script, message.format, b"", []
 
         draft = self.complete_draft(message, options)
         status, error = c.tp_queue_post(
