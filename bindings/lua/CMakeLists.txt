@@ -5,8 +5,8 @@ if(NOT header_directories)
 endif()
 
 set(home lib/polypool/lua)
-set(own_sources native/client.cpp native/packer.cpp native/runner.cpp native/shares.cpp
-  native/stdio.cpp native/unpacker.cpp)
+set(own_sources native/client.cpp native/files.cpp native/packer.cpp native/runner.cpp
+  native/shares.cpp native/unpacker.cpp)
 
 # Each version of Lua has an ABI of its own, and so a module, which polypool/native.lua chooses.
 function(build_for_lua target headers)
@@ -28,6 +28,7 @@ lua_version_in(${first} first_version)
 set(POLYPOOL_LUA_VERSION ${first_version} CACHE INTERNAL "")
 swig_module(lua_module -lua -nomoduleglobal)
 target_sources(lua_module PRIVATE ${own_sources})
+target_link_libraries(lua_module PRIVATE polypool_os_front)
 
 # The others are the same, but compiled in one piece, which takes a third of the time.
 foreach(headers IN LISTS header_directories)

@@ -92,8 +92,13 @@ Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, S
 tp_status answer(lua_State* L, tp_worker* worker, tp_draft* draft, const Step* step, int32_t type,
                  Slot value, tp_error** error);
 
-// The path with its symbolic links followed, or as it is if that fails.
-Pushed real_path(lua_State* L, const char* path);
+// ---- Files ----
+
+bool is_file(const char* path);
+// As loadfile.
+Pushed load_file(lua_State* L, const char* path);
+// A file's directory, and the one that it really lies in once symbolic links are followed.
+Pushed directories_of(lua_State* L, const char* path);
 
 // tp_note_source, for a path that may be relative.
 void note_source(const char* path);

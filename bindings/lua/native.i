@@ -31,9 +31,3 @@
 %typemap(in) polypool::lua::Slot "$1 = $input;"
 %typemap(out) polypool::lua::Pushed "SWIG_arg += $1;"
 %include "native.hpp"
-
-// For the descriptor of a queue.
-%{
-#include <unistd.h>
-%}
-int close(int descriptor);

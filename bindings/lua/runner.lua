@@ -1,10 +1,11 @@
 -- A Lua worker. It uses the polypool module that lies beside this file.
-local folder = arg[0]:match "^(.*)/" .. "/polypool/"
+local folder = arg[0]:match "^(.*)runner%.lua$" .. "polypool/"
+local extension = package.config:sub(1, 1) == "\\" and ".dll" or ".so"
 
 -- luacheck: read globals package.searchers package.loaders
 table.insert(package.searchers or package.loaders, 2, function(name)
   local binary = name:match "^polypool%.(native%d+)$"
-  if binary then return assert(package.loadlib(folder .. binary .. ".so", "luaopen_polypool_" .. binary)) end
+  if binary then return assert(package.loadlib(folder .. binary .. extension, "luaopen_polypool_" .. binary)) end
   local part = name == "polypool" and "init" or name:match "^polypool%.(.+)"
   return part and assert(loadfile(folder .. part:gsub("%.", "/") .. ".lua"))
 end)
@@ -16,8 +17,7 @@ local Worker = require "polypool.runner.worker"
 
 local _, handle, failure = c.tp_worker_open(0)
 if failure then error(tostring((errors.take(failure)))) end
-c.print_blocking(io.stdout, 1)
-c.print_blocking(io.stderr, 2)
+require("polypool.runner.printing").set_up()
 
 local config = Worker.config(handle)
 if config.tracks_sources then require("polypool.runner.sources").track() end

@@ -21,7 +21,7 @@ ship(node ${home} ${sources})
 file(WRITE ${RUNTIME}/${home}/package.json "{\"type\": \"commonjs\"}\n")
 file(COPY ${NODE_MODULES}/koffi ${NODE_MODULES}/@koromix
   DESTINATION ${RUNTIME}/${home}/node_modules
-  REGEX "/(doc|vendor|musl_[a-z0-9]+)$|\\.(map|md|cc|hh|inc|S|asm)$" EXCLUDE)
+  REGEX "/(doc|vendor)$|\\.(map|md|cc|hh|inc|S|asm)$" EXCLUDE)
 install(FILES ${RUNTIME}/${home}/package.json DESTINATION ${home})
 install(DIRECTORY ${RUNTIME}/${home}/node_modules DESTINATION ${home})
 

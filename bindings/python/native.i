@@ -1,5 +1,10 @@
 %module _native
 
+// On macOS, once <math.h> has taken its part of this header, libc++ withholds the rest.
+%begin %{
+#include <float.h>
+%}
+
 %{
 #include "native.hpp"
 #include "objects.hpp"

@@ -14,7 +14,7 @@
 
 %typemap(in, numinputs=0) int32_t *INTEGER ($*1_ltype value = 0) "$1 = &value;"
 %typemap(argout) int32_t *INTEGER { %give_integer(*$1) }
-%apply int32_t *INTEGER { int32_t *, uint64_t *, tp_status * };
+%apply int32_t *INTEGER { int32_t *, int64_t *, uint64_t *, tp_status * };
 
 %typemap(in, numinputs=0) char **json (char *value = nullptr) "$1 = &value;"
 %typemap(argout) char **json { %give_text(*$1 ? *$1 : "") tp_text_free(*$1); }
@@ -25,7 +25,7 @@
 
 // Bindings use queues, and leave these to C, to FFIs and to the command. What takes or gives a raw
 // address is for a module's own C++.
-%rename("$ignore", regextarget=1) "^tp_(submit|wait|task_.*|.*_pack|text_free|serve|shared_.*|draft_extend|view_memory|copy)$";
+%rename("$ignore", regextarget=1) "^tp_(submit|wait|task_.*|.*_pack|text_free|serve|shared_.*|draft_extend|descriptor_pipe|view_memory|copy)$";
 
 %include "polypool.h"
 %include "polypool_worker.h"

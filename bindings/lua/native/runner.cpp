@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "values.hpp"
 
 namespace polypool::lua {
@@ -56,19 +54,6 @@ tp_status answer(lua_State* L, tp_worker* worker, tp_draft* draft, const Step* s
   });
   if (*error) tp_draft_clear(draft);
   return status;
-}
-
-Pushed real_path(lua_State* L, const char* path) {
-  std::error_code failure;
-  const std::filesystem::path real = std::filesystem::canonical(path, failure);
-  lua_pushstring(L, failure ? path : real.c_str());
-  return 1;
-}
-
-void note_source(const char* path) {
-  std::error_code failure;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, failure);
-  if (!failure) tp_note_source(absolute.c_str());
 }
 
 Pushed run_calls(lua_State* L, tp_worker* worker, tp_draft* draft, Step* step, Slot functions,

@@ -24,7 +24,7 @@ local function own_interpreter()
   end
   local program = args[index]
   if type(program) ~= "string" then return nil end
-  local name = program:match "[^/]*$"
+  local name = program:match("[^/\\]*$"):gsub("%.[eE][xX][eE]$", "")
   if name:find "^lua[%d.-]*$" or name:find "^luajit" then return program end
   return nil
 end

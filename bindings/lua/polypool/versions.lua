@@ -21,21 +21,17 @@ function versions.is_integer(value)
   return versions.to_integer(value) ~= nil
 end
 
----@param path string
----@return boolean
-function versions.can_open(path)
-  local file = io.open(path)
-  if file then file:close() end
-  return file ~= nil
-end
-
 --- The first file that a list of templates, such as package.path, gives for a module.
 ---@type fun(name: string, templates: string): string?
 versions.search_path = package.searchpath or function(name, templates)
   local stem = name:gsub("%.", "/")
   for template in templates:gmatch "[^;]+" do
     local path = template:gsub("%?", { ["?"] = stem })
-    if versions.can_open(path) then return path end
+    local file = io.open(path)
+    if file then
+      file:close()
+      return path
+    end
   end
   return nil
 end

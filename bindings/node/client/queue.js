@@ -10,9 +10,9 @@ const {
   failure,
   viewOfOutput,
   numberFrom,
-  socketFrom,
   Owned,
 } = require('../ffi/index.js');
+const { socketFrom } = require('../ffi/socket.js');
 const { Buffer, DataView, Math, nextTurn } = require('../globals.js');
 
 /** Where tp_queue_pack puts each field of an event. */

@@ -30,6 +30,7 @@ const declarations = {
   tp_register_host: [status, 'string', 'string'],
   tp_describe_host: [status, 'string', 'string', error],
   tp_value_json: [status, ...bytes, 'string', out, error],
+  tp_library_first: ['string'],
   tp_copy: ['void', 'buffer', ...bytes],
 
   tp_error_create: [handle, status],
@@ -75,6 +76,10 @@ const declarations = {
   tp_queue_thread_ended: ['void', handle, 'uint64', 'string'],
   tp_queue_errand: [status, handle, 'uint64', out, error],
   tp_errand_free: ['void', handle],
+
+  tp_descriptor_pipe: [status, 'int32', out, 'uint64', error],
+  tp_descriptor_clear: ['int32', 'int32'],
+  tp_descriptor_close: ['void', 'int32'],
 
   tp_draft_create: [status, handle, out, error],
   tp_draft_free: ['void', handle],

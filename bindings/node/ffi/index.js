@@ -1,44 +1,19 @@
 'use strict';
 // Loads libpolypool, and turns its outputs and errors into JavaScript's.
 
-const { existsSync } = require('node:fs');
-const path = require('node:path');
 const { isMainThread } = require('node:worker_threads');
-const { Buffer, Error, Map, Number, Object, process } = require('../globals.js');
+const { Buffer, Error, Map, Object, process } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
 const { isWorker } = require('../runner/current-task.js');
-const { SONAME, declarations, TP } = require('./declarations.js');
+const { declarations, TP } = require('./declarations.js');
 const layers = require('./layers.js');
-
-const OLDEST_VERSION = '0.2.0';
-const RTLD_NOW_IF_LOADED = 2 | 4;
+const { openLibrary } = require('./library.js');
 
 function chooseLayer() {
   const name = (!isWorker && process.env.POLYPOOL_FFI) || 'koffi';
   if (!Object.hasOwn(layers, name))
     throw new Error(`POLYPOOL_FFI must be koffi or ffi-napi, not "${name}"`);
   return layers[name]();
-}
-
-/** @param {string} version */
-const rank = (version) => version.split('.').reduce((sum, part) => sum * 1e4 + Number(part), 0);
-
-/** @param {import('./layers.js').Layer} layer */
-function openLibrary(layer) {
-  // One library per process: another binding may have loaded it already.
-  const dlopen = layer.open('libc.so.6').bind('dlopen', ['uint64', 'string', 'int32']);
-  const shipped = ['../../..', '../../../runtime/lib']
-    .map((directory) => path.join(__dirname, directory, SONAME))
-    .find(existsSync);
-  const library = layer.open(dlopen(SONAME, RTLD_NOW_IF_LOADED) ? SONAME : (shipped ?? SONAME));
-
-  const version = library.bind('tp_version', declarations.tp_version)();
-  if (rank(version) < rank(OLDEST_VERSION)) {
-    throw new Error(
-      `this process has libpolypool ${version}; Node needs ${OLDEST_VERSION} or later`,
-    );
-  }
-  return library;
 }
 
 const layer = chooseLayer();
@@ -139,25 +114,6 @@ function textFrom(status) {
   return text;
 }
 
-/**
- * Calls back whenever the descriptor that a call left in `output` is rung.
- * @param {number} status
- * @param {() => void} onRing
- */
-function socketFrom(status, onRing) {
-  check(status);
-  const { Socket } = require('node:net');
-  const onread = {
-    buffer: Buffer.alloc(512),
-    callback() {
-      onRing();
-      return true;
-    },
-  };
-  const options = { fd: output.readInt32LE(), readable: true, writable: false, onread };
-  return new Socket(options).on('error', onRing);
-}
-
 /** A handle that is freed once: on request, or else when its worker thread ends. */
 class Owned {
   #free;
@@ -209,7 +165,6 @@ module.exports = {
   check,
   numberFrom,
   textFrom,
-  socketFrom,
   Owned,
   copyInto,
 };

@@ -3,7 +3,8 @@
 // its scripts keep running: it polls in each turn of the event loop, and when idle waits on a socket.
 
 const { workerData } = require('node:worker_threads');
-const { c, TP, output, failure, numberFrom, socketFrom } = require('../ffi/index.js');
+const { c, TP, output, failure, numberFrom } = require('../ffi/index.js');
+const { socketFrom } = require('../ffi/socket.js');
 const { process, nextTurn, uptime } = require('../globals.js');
 const { provideModule, importProvided } = require('./provide.js');
 const { Scripts } = require('./scripts.js');

@@ -18,7 +18,7 @@ local function destroy(queue)
   if queue.scripts_here then queue.scripts_here:tear_down() end
   queue:free()
   c.tp_destroy(handle)
-  if descriptor then c.close(descriptor) end
+  if descriptor then c.tp_descriptor_close(descriptor) end
 end
 
 --- After the hooks, it takes the outputs of tp_create or tp_global.
@@ -130,6 +130,9 @@ end
 function Pool:descriptor()
   local queue = self.queue
   if not queue.handle then return nil, errors.closed() end
+  if package.config:sub(1, 1) == "\\" then
+    return nil, errors.new(c.TP_INVALID, "no event loop can watch a pool on Windows; call step from a timer")
+  end
   if not queue.descriptor then
     local _, descriptor, failure = c.tp_queue_descriptor(queue.handle)
     if failure then return nil, (errors.take(failure)) end

@@ -14,7 +14,7 @@ local origins = {}
 local function neighbour(directory, name)
   local stem = directory .. "/" .. name:gsub("%.", "/")
   for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
-    if versions.can_open(path) then return path end
+    if c.is_file(path) then return path end
   end
 end
 
@@ -24,7 +24,7 @@ local function search_neighbours(name)
     local path = neighbour(directory, name)
     if path then
       origins[name] = directory
-      return assert(loadfile(path)), path
+      return assert(c.load_file(path)), path
     end
   end
 end
@@ -49,10 +49,11 @@ function Scripts.new(worker_data) return setmetatable({ worker_data = worker_dat
 ---@return table
 function Scripts:load(path)
   if self.by_path[path] then return self.by_path[path] end
-  put_neighbours_first(path:match "^(.*)/")
+  local directory, real_directory = c.directories_of(path)
+  put_neighbours_first(directory)
   -- What lies beside a link's target comes before what lies beside the link.
-  put_neighbours_first(c.real_path(path):match "^(.*)/")
-  local chunk, why = loadfile(path)
+  put_neighbours_first(real_directory)
+  local chunk, why = c.load_file(path)
   if not chunk then error(why, 0) end
   local script = chunk()
   if type(script) ~= "table" then script = { main = script } end

@@ -24,6 +24,7 @@ function sources.track()
   -- luacheck: globals dofile loadfile package.loadlib
   dofile = noting(dofile)
   loadfile = noting(loadfile)
+  c.load_file = noting(c.load_file)
   package.loadlib = noting(package.loadlib)
   -- After the searchers of package.preload and of the runner.
   table.insert(versions.searchers, 3, note_module)

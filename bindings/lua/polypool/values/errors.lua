@@ -66,7 +66,8 @@ function errors.take_whole(handle)
 end
 
 local function is_own_frame(line)
-  return line:find "/polypool/client/%a+%.lua:" or line:find "/polypool/init%.lua:" or line:find "^%s*%(%.*tail call"
+  local text = line:gsub("\\", "/")
+  return text:find "/polypool/client/%a+%.lua:" or text:find "/polypool/init%.lua:" or text:find "^%s*%(%.*tail call"
 end
 
 --- The stack above the caller, from the first frame that is not this binding's.

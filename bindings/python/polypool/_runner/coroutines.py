@@ -1,15 +1,29 @@
 """A worker's event loop. It runs only for coroutines, so plain functions may start their own."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterable, Awaitable
-from contextlib import suppress
 from typing import Any
 
 from .. import _native as c
+from .._bell import Bell
 from .._current import in_context
 from .._errors import checked
 from .jobs import Job
+
+
+class _StopWhenRung(asyncio.BufferedProtocol):
+    """Not a task, which scripts would find among their own; nor a reader, which Windows lacks."""
+
+    def __init__(self, bell: Bell) -> None:
+        self._bell = bell
+        self._buffer = memoryview(bytearray(512))
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._bell.rearm()
+        asyncio.get_running_loop().stop()
 
 
 class Coroutines:
@@ -17,7 +31,8 @@ class Coroutines:
         self.running: dict[Job, asyncio.Task[None]] = {}
         self._loop = asyncio.new_event_loop()
         self._noticed = asyncio.Event()
-        self._socket = checked(c.tp_worker_descriptor(worker))
+        bell = Bell(checked(c.tp_worker_descriptor(worker)))
+        self.complete(self._loop.connect_accepted_socket(lambda: _StopWhenRung(bell), bell.socket))
 
     def complete(self, awaitable: Awaitable[Any]) -> None:
         """Waits for a hook, while other jobs go on."""
@@ -43,18 +58,7 @@ class Coroutines:
         """One turn of the loop; or all, until the pool rings or a job finishes."""
         if not until_rung:
             self._loop.stop()
-            self._loop.run_forever()
-            return
-        self._loop.add_reader(self._socket, self._on_ring)
-        try:
-            self._loop.run_forever()
-        finally:
-            self._loop.remove_reader(self._socket)
-
-    def _on_ring(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self._socket, 512)
-        self._loop.stop()
+        self._loop.run_forever()
 
     async def _answer(self, job: Job, result: Any, streams: bool) -> None:
         in_context.set(job)

@@ -43,16 +43,6 @@ def _from_file(
     return array
 
 
-def _is_mapped_from(address: int, path: str) -> bool:
-    """False once the file was deleted or replaced, as its name then leads elsewhere."""
-    with open("/proc/self/maps", "rb") as maps:
-        for line in maps:
-            start, end = line.split(maxsplit=1)[0].split(b"-")
-            if int(start, 16) <= address < int(end, 16):
-                return line.endswith(b" " + os.fsencode(os.path.realpath(path)) + b"\n")
-    return False
-
-
 def reduce_memmap(array: Any, sender: Sender) -> Any:
     """For an array of any class whose memory is a np.memmap's."""
     whole = array
@@ -66,7 +56,9 @@ def reduce_memmap(array: Any, sender: Sender) -> Any:
         return NotImplemented
     path = os.fspath(whole.filename)
     start = whole.__array_interface__["data"][0]
-    if not _is_mapped_from(start, path):
+    # The name may lead elsewhere by now. In doubt a copy is safe, unless the task is to write.
+    is_same_file = c.tp_is_mapped_from(start, path)
+    if is_same_file == 0 or (is_same_file < 0 and mode == "c"):
         return NotImplemented
     first = array.__array_interface__["data"][0] - start
     place = (path, mode, whole.offset, whole.nbytes, array.dtype, array.shape, first, array.strides)
