@@ -10,6 +10,9 @@ from pathlib import Path
 
 from support import eventually
 
+# A memfd, or the temporary file that stands in for one.
+NAMELESS = r"(?:/memfd:|/polypool-\w{6} \(deleted\))"
+
 
 def server_stats(name="test"):
     done = subprocess.run(["polypool", "stats", "--json", "--shared", name], capture_output=True)
@@ -45,8 +48,8 @@ def memory_file_sizes(pid):
     with suppress(FileNotFoundError, ProcessLookupError):
         for descriptor in Path(f"/proc/{pid}/fd").iterdir():
             with suppress(FileNotFoundError):
-                if os.readlink(descriptor).startswith("/memfd:"):
+                if re.search(NAMELESS, os.readlink(descriptor)):
                     sizes.append(descriptor.stat().st_size)
-        ranges = re.findall(r"^(\w+)-(\w+) .*/memfd:", Path(f"/proc/{pid}/maps").read_text(), re.M)
+        ranges = re.findall(rf"^(\w+)-(\w+) .*{NAMELESS}", Path(f"/proc/{pid}/maps").read_text(), re.M)
         sizes += [int(end, 16) - int(start, 16) for start, end in ranges]
     return sizes

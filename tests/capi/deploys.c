@@ -113,23 +113,3 @@ TEST_POOLS(start_timeout_bounds_starting_and_loading) {
   expect_result(running, "1");
   tp_destroy(pool);
 }
-
-TEST_POOLS(a_worker_may_finish_its_task_after_sigterm) {
-  tp_pool* pool = create("'max_workers':1,'drain_on_sigterm':true");
-  tp_task* running = run_job(pool, "gate", "", 0);
-  const pid_t worker = await_start();
-  tp_task* queued = run_job(pool, "version", "", 0);
-  kill(worker, SIGTERM);
-  open_gate();
-  expect_result(running, "1");
-  expect_result(queued, "1");
-  await_death(worker);
-  while (statistic(pool, "sigterm") == 0) usleep(1000);
-  tp_destroy(pool);
-
-  pool = create("'max_workers':1");
-  running = run_job(pool, "gate", "", 0);
-  kill(await_start(), SIGTERM);
-  expect_failure(running, TP_WORKER_DIED, "SIGTERM");
-  tp_destroy(pool);
-}

@@ -20,10 +20,12 @@ TEST_LANGUAGES(values_come_back_equal) {
 
 TEST_POOLS(languages_take_turns_in_one_slot) {
   tp_pool* pool = create("'max_workers':1");
-  const char* scripts[] = {"js", "py", "lua", PROBE};
+  const char* scripts[] = {PROBE, LANGUAGES};
   tp_task* tasks[200];
-  for (int i = 0; i < COUNT(tasks); ++i)
-    tasks[i] = submit(pool, scripts[i % 4], i % 4 == 3 ? "echo" : "main", text("%d", i));
+  for (int i = 0; i < COUNT(tasks); ++i) {
+    const int turn = i % COUNT(scripts);
+    tasks[i] = submit(pool, scripts[turn], turn == 0 ? "echo" : "main", text("%d", i));
+  }
   for (int i = 0; i < COUNT(tasks); ++i) assert_int_equal(integer_result(tasks[i]), i);
   assert_int_equal(statistic(pool, "completed"), COUNT(tasks));
   tp_destroy(pool);
@@ -71,13 +73,6 @@ TEST_LANGUAGES(an_exit_or_a_timeout_costs_one_task) {
   assert_int_equal(tp_error_exit_code(tp_task_error(exits)), 3);
   expect_failure(exits, TP_WORKER_DIED, "exited with code 3");
   expect_failure(spins, TP_TIMEOUT, "20 ms");
-  tp_destroy(pool);
-}
-
-TEST_LANGUAGES(a_script_can_wait_for_its_own_children) {
-  signal(SIGCHLD, SIG_IGN);
-  tp_pool* pool = create("");
-  expect_result(submit(pool, variant, "child", "\"hello\""), "\"hello\"");
   tp_destroy(pool);
 }
 

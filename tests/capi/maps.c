@@ -87,7 +87,7 @@ static int count_of(tp_status status) {
 static int runs_of(long odd) {
   static char has_run[ITEMS];
   memset(has_run, 0, sizeof has_run);
-  FILE* file = fopen("ran", "r");
+  FILE* file = fopen("ran", "rb");
   int runs = 0;
   for (long number; file && fread(&number, sizeof number, 1, file) == 1;) {
     runs += number == odd;

@@ -52,9 +52,9 @@ TEST_POOLS(each_line_comes_before_its_tasks_result_even_after_a_crash) {
 }
 
 TEST_POOLS(a_flood_is_cut_and_says_how_much_was_dropped) {
-  enum { LINES = 600000 };
+  enum { LINES = 15000 };
   set_up("");
-  assert_ok(enqueue(queue, find("'name':'print','output':true"), 1, text("%d", LINES)));
+  assert_ok(enqueue(queue, find("'name':'flood','output':true"), 1, text("%d", LINES)));
   while (statistic(pool, "completed") == 0) usleep(1000);
   long arrived = 0, dropped = 0;
   for (Event event; (event = next_event(queue)).type != TP_EVENT_RESULT;) {
@@ -96,7 +96,7 @@ static Record expect_task_event(const char* name) {
   const Event event = next_event(queue);
   const char* script = event.data;
   assert_true(event.tag == 99 && event.type == TP_EVENT_TASKS);
-  assert_contains(script, "/" JOB);
+  assert_contains(script, full_path(JOB));
   assert_string_equal(script + strlen(script) + 1, name);
   Record record;
   memcpy(&record, script + event.size - sizeof record, sizeof record);
@@ -121,19 +121,19 @@ TEST_POOLS(a_listener_hears_of_tasks_and_workers) {
   assert_true((long)record.id == id && record.status == TP_OK && record.tries == 1);
   assert_true(record.worker == 1 && record.load_ms > 0 && record.wait_ms > record.load_ms);
 
-  kill(record.pid, SIGKILL);
+  kill_process(record.pid);
   expect_worker_event(TP_EVENT_WORKER_EXIT, "\"reason\":\"crash\"");
   assert_int_equal(statistic(pool, "crash"), 1);
 
   assert_ok(tp_queue_listen(queue, TP_TOPIC_TASKS, 99, NULL));
   tp_task* task = run_job(pool, "gate", "'retries':1", 0);
-  kill(await_start(), SIGKILL);
+  kill_process(await_start());
   const pid_t second = await_start();
-  kill(second, SIGKILL);
+  kill_process(second);
   tp_wait(task, -1);
   assert_contains(tp_error_fields(tp_task_error(task)), "\"tries\":2");
   expect_failure(task, TP_WORKER_DIED,
-                 text(JOB ", function gate, worker 3 with pid %d, 2 tries)", second));
+                 text(JOB ", function gate, worker 3 with pid %d, 2 tries)", (int)second));
   record = expect_task_event("gate");
   assert_true(record.status == TP_WORKER_DIED && record.pid == second && record.tries == 2);
   tear_down();

@@ -1,8 +1,6 @@
 // Drafts, shared values, error records and errands.
-#include <dirent.h>
 #include <math.h>
 #include <polypool_worker.h>
-#include <sys/stat.h>
 
 #include "support.h"
 
@@ -28,23 +26,6 @@ static tp_script* find(const char* members) {
   return script;
 }
 
-// What the shared memory files that a process holds open take.
-static long shared_bytes_of(pid_t pid) {
-  DIR* listing = opendir(text("/proc/%d/fd", pid));
-  long bytes = 0;
-  if (!listing) abort();
-  for (const struct dirent* entry; (entry = readdir(listing));) {
-    char target[64] = "";
-    struct stat info;
-    const char* link = text("/proc/%d/fd/%s", pid, entry->d_name);
-    if (readlink(link, target, sizeof target - 1) > 0 && strstr(target, "memfd:") &&
-        stat(link, &info) == 0)
-      bytes += info.st_blocks * 512;
-  }
-  assert_int_equal(closedir(listing), 0);
-  return bytes;
-}
-
 static tp_share* share_bytes(int32_t writable) {
   tp_share* share;
   assert_ok(
@@ -56,11 +37,10 @@ static tp_task* bump(const tp_share* share) {
   return submit_with(pool, PROBE, STEPS ",'name':'bump'", tp_share_json(share));
 }
 
-TEST_POOLS(a_value_in_parts_arrives_whole_and_its_memory_goes_back) {
+TEST_POOLS(a_value_in_parts_arrives_whole) {
   static char bytes[20 << 20];
   for (int i = 0; i < COUNT(bytes); ++i) bytes[i] = (char)(i % 251);
   set_up("'max_workers':1");
-  const pid_t worker = integer_result(submit_with(pool, PROBE, STEPS ",'name':'pid'", NULL));
   const int sizes[] = {10, 48 << 10, 50 << 10, sizeof bytes, 100 << 10, sizeof bytes};
   for (int i = 0; i < COUNT(sizes); ++i) {
     int sent = 0;
@@ -73,9 +53,6 @@ TEST_POOLS(a_value_in_parts_arrives_whole_and_its_memory_goes_back) {
     assert_true((int)event.tag == i && (int)event.size == sizes[i]);
     assert_int_equal(memcmp(event.data, bytes, event.size), 0);
   }
-  assert_true(shared_bytes_of(getpid()) > (long)sizeof bytes);
-  tp_queue_drain(queue, 0);
-  while (shared_bytes_of(getpid()) + shared_bytes_of(worker) > 0) usleep(10000);
   tear_down();
 }
 

@@ -41,9 +41,9 @@ TEST(a_destroy_ends_a_worker_that_is_stopped_and_has_no_grace) {
   tp_pool* pool = create("'grace_ms':null");
   tp_task* task = submit(pool, PROBE, "stubborn", "0");
   const pid_t worker = await_start();
-  kill(worker, SIGSTOP);
+  freeze(worker);
   tp_destroy(pool);
-  assert_int_equal(kill(worker, 0), -1);
+  assert_true(is_gone(worker));
   expect_failure(task, TP_CANCELLED, "closed");
 }
 
@@ -105,10 +105,10 @@ TEST(the_global_pool_is_one_and_lasts) {
 }
 
 TEST(a_registered_host_names_the_interpreter) {
-  assert_ok(tp_register_host("lua", "/bin/false"));
+  assert_ok(tp_register_host("lua", QUITTER));
   tp_pool* pool = create("'pre_create':true");
   tp_error* error;
   tp_ready(pool, -1, &error);
-  expect_error(error, TP_LOAD_FAILED, "/bin/false");
+  expect_error(error, TP_LOAD_FAILED, "quitter");
   tp_destroy(pool);
 }

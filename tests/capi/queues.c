@@ -1,6 +1,4 @@
 // The path for event loops: tags, batches, descriptors and streams.
-#include <poll.h>
-
 #include "support.h"
 
 static tp_pool* pool;
@@ -15,9 +13,7 @@ static void set_up(const char* script_members) {
 
 static void tear_down(void) { tp_script_free(script), tp_queue_free(queue), tp_destroy(pool); }
 
-static bool is_readable(int fd, int timeout_ms) {
-  return poll(&(struct pollfd){fd, POLLIN, 0}, 1, timeout_ms) == 1;
-}
+static bool is_readable(int fd, int timeout_ms) { return tp_descriptor_wait(fd, timeout_ms); }
 
 TEST_POOLS(one_slot_keeps_order_over_many_laps_of_the_ring) {
   set_up("");
@@ -104,7 +100,9 @@ TEST_POOLS(each_descriptor_stays_readable_while_its_events_wait) {
     while (tp_queue_drain(queues[i], 0) == 0);
     assert_int_equal(tp_queue_drain(queues[1 - i], 0), 0);
   }
-  close(fds[0]), close(fds[1]), tp_queue_free(queues[1]), tear_down();
+  for (int i = 0; i < 2; ++i) tp_descriptor_close(fds[i]);
+  tp_queue_free(queues[1]);
+  tear_down();
 }
 
 TEST_POOLS(a_spinning_consumer_is_woken_once_it_finds_nothing) {
@@ -115,11 +113,11 @@ TEST_POOLS(a_spinning_consumer_is_woken_once_it_finds_nothing) {
     assert_ok(enqueue(queue, script, round, "1"));
     assert_int_equal(tp_queue_drain(queue, TP_SPIN), 0);
     open_gate();
-    char rings[64];
-    do assert_true(is_readable(fd, -1) && read(fd, rings, sizeof rings) > 0);
+    do assert_true(is_readable(fd, -1) && tp_descriptor_clear(fd));
     while (tp_queue_drain(queue, TP_SPIN) == 0);
   }
-  close(fd), tear_down();
+  tp_descriptor_close(fd);
+  tear_down();
 }
 
 TEST(a_packed_batch_has_the_documented_layout) {

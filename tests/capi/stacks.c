@@ -11,15 +11,17 @@ enum { STACK_SIZE = 64 << 10 };
 #endif
 enum { ABYSS = 200000 };
 
+static char* append(char* end, const char* part) { return end + sprintf(end, "%s", part); }
+
 // `before`, `open` so often, `middle`, `close` as often, and `after`. It lasts until the next call.
 static const char* nested(const char* before, const char* open, int depth, const char* middle,
                           const char* close, const char* after) {
   static char whole[ABYSS * 10];
-  char* end = stpcpy(whole, before);
-  for (int i = 0; i < depth; ++i) end = stpcpy(end, open);
-  end = stpcpy(end, middle);
-  for (int i = 0; i < depth; ++i) end = stpcpy(end, close);
-  stpcpy(end, after);
+  char* end = append(whole, before);
+  for (int i = 0; i < depth; ++i) end = append(end, open);
+  end = append(end, middle);
+  for (int i = 0; i < depth; ++i) end = append(end, close);
+  append(end, after);
   return whole;
 }
 
@@ -31,7 +33,9 @@ static void on_a_small_stack(void* (*body)(void*)) {
   pthread_attr_t attributes;
   pthread_t thread;
   assert_int_equal(pthread_attr_init(&attributes), 0);
-  assert_int_equal(pthread_attr_setstacksize(&attributes, STACK_SIZE), 0);
+  // glibc on ARM64 allows no less than twice that.
+  if (pthread_attr_setstacksize(&attributes, STACK_SIZE) != 0)
+    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)2 * STACK_SIZE), 0);
   assert_int_equal(pthread_create(&thread, &attributes, body, NULL), 0);
   pthread_join(thread, NULL);
 }

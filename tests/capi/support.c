@@ -1,15 +1,8 @@
 #include "support.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/syscall.h>
-
-extern const char* current_variant;
-extern int started_fifo, gate_fifo;
+#include "harness.h"
 
 static pid_t server;
-static int server_lifeline;
 
 const char* text(const char* format, ...) {
   static _Thread_local char buffers[16][2048];
@@ -62,7 +55,8 @@ tp_task* submit(tp_pool* pool, const char* script, const char* name, const char*
 
 void write_file(const char* path, const char* content) {
   FILE* file = fopen("new", "w");
-  assert_true(file && fputs(content, file) >= 0 && fclose(file) == 0 && rename("new", path) == 0);
+  assert_true(file && fputs(content, file) >= 0 && fclose(file) == 0);
+  replace_file("new", path);
 }
 
 tp_task* run_job(tp_pool* pool, const char* name, const char* members, long arg) {
@@ -161,14 +155,6 @@ void expect_event(tp_queue* queue, uint64_t tag, int32_t type, tp_status status,
   tp_text_free(value);
 }
 
-pid_t await_start(void) {
-  pid_t worker;
-  assert_int_equal(read(started_fifo, &worker, sizeof worker), sizeof worker);
-  return worker;
-}
-
-void open_gate(void) { assert_int_equal(write(gate_fifo, "!", 1), 1); }
-
 tp_task* occupy(tp_pool* pool) {
   tp_task* task = submit(pool, PROBE, "gate", "0");
   await_start();
@@ -176,16 +162,7 @@ tp_task* occupy(tp_pool* pool) {
 }
 
 pid_t start_server(const char* members) {
-  int lifeline[2];
-  assert_int_equal(pipe2(lifeline, O_CLOEXEC), 0);
-  server = fork();
-  if (server == 0) {
-    close(lifeline[1]);
-    const char* options = pool_options(text("'shared':'test'%s%s", *members ? "," : "", members));
-    exit(tp_serve(options, -1, lifeline[0], NULL));
-  }
-  close(lifeline[0]);
-  server_lifeline = lifeline[1];
+  server = spawn_server(pool_options(text("'shared':'test'%s%s", *members ? "," : "", members)));
   char* json;
   while (tp_shared_stats("test", &json, NULL) != TP_OK) usleep(1000);
   tp_text_free(json);
@@ -195,36 +172,5 @@ pid_t start_server(const char* members) {
 void forget_server(void) { server = 0; }
 
 void stop_server(void) {
-  if (!server) return;
-  close(server_lifeline);
-  expect_exit(server, 0);
-}
-
-void expect_exit(pid_t child, int code) {
-  int status;
-  assert_int_equal(waitpid(child, &status, 0), child);
-  assert_int_equal(status, code << 8);
-}
-
-void await_death(pid_t pid) {
-  struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
-  if (process.fd < 0) return;
-  assert_int_equal(poll(&process, 1, -1), 1);
-  close(process.fd);
-}
-
-void freeze(pid_t pid) {
-  kill(pid, SIGSTOP);
-  for (char status[256] = ""; !strstr(status, ") T ");) {
-    FILE* file = fopen(text("/proc/%d/stat", pid), "r");
-    assert_true(file && fgets(status, sizeof status, file) && fclose(file) == 0);
-  }
-}
-
-int count_entries(const char* directory) {
-  DIR* listing = opendir(directory);
-  int count = 0;
-  while (listing && readdir(listing)) ++count;
-  assert_true(listing && closedir(listing) == 0);
-  return count;
+  if (server) end_server(server);
 }

@@ -15,8 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#include "processes.h"
 
 // A test that takes `variant` runs once for each of the texts that follow its name.
 #define TEST_EACH(name, ...)                                          \
@@ -26,7 +27,7 @@
   }                                                                   \
   static void name(__attribute__((unused)) const char* variant)
 #define TEST(name) TEST_EACH(name, "")
-#define TEST_LANGUAGES(name) TEST_EACH(name, "js", "py", "lua")
+#define TEST_LANGUAGES(name) TEST_EACH(name, LANGUAGES)
 // create() gives a private pool in one run, and a shared pool's client in the other.
 #define TEST_POOLS(name) TEST_EACH(name, "private", "shared")
 void add_tests(const char* name, void (*body)(const char*), const char* const* variants);
@@ -82,10 +83,6 @@ void expect_event(tp_queue* queue, uint64_t tag, int32_t type, tp_status status,
 
 // ---- The probe's "gate" and "stubborn" tasks ----
 
-// Waits until one has started, and gives its worker.
-pid_t await_start(void);
-// Lets one finish.
-void open_gate(void);
 // Submits one, and waits until it runs.
 tp_task* occupy(tp_pool* pool);
 
@@ -96,9 +93,3 @@ tp_task* occupy(tp_pool* pool);
 pid_t start_server(const char* members);
 // For a server that the test has ended itself.
 void forget_server(void);
-void expect_exit(pid_t child, int code);
-// For any process, child or not.
-void await_death(pid_t pid);
-// Returns once SIGSTOP has taken effect.
-void freeze(pid_t pid);
-int count_entries(const char* directory);

@@ -37,7 +37,7 @@ TEST_POOLS(a_cancel_takes_a_task_back_from_its_worker) {
   tp_task* offered = submit(pool, PROBE, "die", "9");
   assert_true(tp_task_cancel(offered));
   assert_int_equal(statistic(pool, "TP_CANCELLED"), 1);
-  kill(worker, SIGCONT);
+  thaw(worker);
   expect_failure(offered, TP_CANCELLED, "cancelled");
   assert_int_equal(integer_result(submit(pool, PROBE, "pid", NULL)), worker);
   tp_destroy(pool);
@@ -81,9 +81,9 @@ TEST_POOLS(a_killed_worker_costs_only_its_running_task) {
   const pid_t worker = await_start();
   tp_task* behind[50];
   for (int i = 0; i < COUNT(behind); ++i) behind[i] = submit(pool, PROBE, "echo", text("%d", i));
-  kill(worker, SIGKILL);
+  kill_process(worker);
   for (int i = 0; i < COUNT(behind); ++i) assert_int_equal(integer_result(behind[i]), i);
-  assert_int_equal(tp_error_signal(tp_task_error(running)), SIGKILL);
+  assert_int_equal(tp_error_signal(tp_task_error(running)), 9);
   expect_failure(running, TP_WORKER_DIED, "SIGKILL");
   tp_destroy(pool);
 }
@@ -91,7 +91,7 @@ TEST_POOLS(a_killed_worker_costs_only_its_running_task) {
 TEST_POOLS(retries_run_a_task_again_that_often) {
   tp_pool* pool = create("");
   tp_task* task = submit_with(pool, PROBE, "'name':'gate','retries':2", "0");
-  for (int run = 0; run < 3; ++run) kill(await_start(), SIGKILL);
+  for (int run = 0; run < 3; ++run) kill_process(await_start());
   expect_failure(task, TP_WORKER_DIED, "SIGKILL");
   tp_destroy(pool);
 }

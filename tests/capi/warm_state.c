@@ -42,7 +42,7 @@ TEST_POOLS(a_broadcast_leaves_out_a_worker_that_dies_first_and_can_be_cancelled)
   expect_failure(cancelled, TP_CANCELLED, "cancelled");
   tp_task* broadcast = run_job(pool, "set", BROADCAST, 5);
   statistic(pool, "queued");  // so that a server has it
-  kill(busy, SIGKILL);
+  kill_process(busy);
   expect_result(broadcast, "[5]");
   expect_failure(running, TP_WORKER_DIED, "SIGKILL");
   tp_destroy(pool);
@@ -120,7 +120,7 @@ TEST_POOLS(a_limited_script_has_one_worker_and_holds_up_no_other) {
   open_gate();
   for (int i = 0; i < COUNT(waiting); ++i) assert_int_equal(integer_result(waiting[i]), holder);
   expect_result(running, "1");
-  expect_result(run_job(pool, "pid", BROADCAST, 0), text("[%d]", holder));
+  expect_result(run_job(pool, "pid", BROADCAST, 0), text("[%d]", (int)holder));
   tp_destroy(pool);
 }
 
@@ -131,7 +131,7 @@ TEST_EACH(clients_whose_workers_differ_take_turns_within_a_limit, "shared") {
   const pid_t first = (pid_t)integer_result(run_job(one, "pid", ONLY_ONE, 0));
   assert_int_equal(integer_result(run_job(alike, "pid", ONLY_ONE, 0)), first);
   assert_int_not_equal(integer_result(run_job(other, "pid", ONLY_ONE, 0)), first);
-  assert_int_equal(kill(first, 0), -1);
+  assert_true(is_gone(first));
   assert_int_equal(statistic(one, "evicted"), 1);
   tp_destroy(one), tp_destroy(alike), tp_destroy(other);
 }
@@ -140,7 +140,7 @@ TEST_POOLS(a_dead_worker_is_replaced_and_warmed_unasked) {
   tp_pool* pool = create_warm("'max_workers':2,'min_workers':2");
   expect_result(run_job(pool, "set", REPLAY, 5), "[5,5]");
   for (int round = 1; round <= 5; ++round) {
-    kill((pid_t)integer_result(run_job(pool, "pid", "", 0)), SIGKILL);
+    kill_process((pid_t)integer_result(run_job(pool, "pid", "", 0)));
     await_statistic(pool, "workers_started", 2 + round);
   }
   expect_result(run_job(pool, "get", BROADCAST, 0), "[5,5]");

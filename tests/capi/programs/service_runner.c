@@ -2,11 +2,12 @@
 // never finishes loading. It imports the file "library", which is a number too.
 #include <fcntl.h>
 #include <polypool_worker.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "processes.h"
 
 static tp_worker* worker;
 static int32_t job;
@@ -23,12 +24,12 @@ static long number_in(const char* path) {
 
 static void load(const char* path) {
   if (script_version == 0) {
-    char library[4096];
-    if (realpath("library", library)) tp_note_source(library);
+    const char* library = full_path("library");
+    if (library) tp_note_source(library);
     library_version = number_in("library");
     script_version = number_in(path);
   }
-  while (script_version == -1) pause();
+  if (script_version == -1) hang();
   if (script_version != 0) return tp_job_loaded(worker, job);
   tp_job_fail(worker, job, TP_LOAD_FAILED, "bad code");
 }
@@ -38,19 +39,11 @@ static void answer(long number) {
   tp_job_finish(worker, job, TP_OK, TP_FORMAT_JSON, text, sprintf(text, "%ld", number));
 }
 
-// As the probe's, with the same FIFOs.
-static void wait_at_gate(void) {
-  const pid_t self = getpid();
-  const int started = open("started", O_WRONLY);
-  const int gate = open("gate", O_RDONLY);
-  char byte;
-  if (write(started, &self, sizeof self) < 0 || read(gate, &byte, 1) < 0) abort();
-  close(started);
-  close(gate);
-}
-
-static void print(long lines) {
-  for (long line = 0; line < lines; ++line) printf("line %ld\n", line);
+static void print(long lines, int width) {
+  for (long line = 0; line < lines; ++line) {
+    char text[2048];
+    fwrite(text, 1, sprintf(text, "line %*ld\n", width, line), stdout);
+  }
   tp_job_print(worker, job, 2, "bad \xff\r\nno end", 13);
 }
 
@@ -64,9 +57,9 @@ static void call(const char* name, long arg) {
     return tp_job_fail(worker, job, TP_SCRIPT_ERROR, "bad setting");
   if (strcmp(name, "set") == 0) setting = arg;
   if (strcmp(name, "add") == 0) setting += (long)argument_size;
-  if (strcmp(name, "gate") == 0) wait_at_gate();
-  if (tp_job_wants(worker, job, TP_EVENT_STDOUT)) print(arg);
-  if (strcmp(name, "crash") == 0) raise(SIGKILL);
+  if (strcmp(name, "gate") == 0) wait_at_gate(NULL);
+  if (tp_job_wants(worker, job, TP_EVENT_STDOUT)) print(arg, strcmp(name, "flood") == 0 ? 2000 : 0);
+  if (strcmp(name, "crash") == 0) kill_process(getpid());
   if (strcmp(name, "log") == 0)
     tp_job_send(worker, job, TP_EVENT_LOG, TP_FORMAT_JSON, "7", 1, NULL);
   if (strcmp(name, "pid") == 0) return answer(getpid());

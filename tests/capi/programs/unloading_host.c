@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   tp_pool* pool;
   tp_task* task;
   if (!library || FIND(tp_global)(&pool, NULL) != TP_OK) return 1;
-  if (FIND(tp_submit)(pool, SCRIPTS "tasks.py", "1", NULL, &task, NULL) != TP_OK) return 2;
+  if (FIND(tp_submit)(pool, SCRIPTS "tasks.lua", "1", NULL, &task, NULL) != TP_OK) return 2;
   if (dlclose(library) != 0) return 3;
   library = dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD);
   if (!library || FIND(tp_wait)(task, -1) != TP_OK) return 4;

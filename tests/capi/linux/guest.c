@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <sys/time.h>
 
-#include "support.h"
+#include "linux.h"
 
 static atomic_int signals_seen;
 
@@ -91,7 +91,7 @@ TEST_POOLS(the_pools_thread_takes_no_signal) {
 
 TEST(nothing_is_inherited_in_either_direction) {
   signal(SIGINT, SIG_IGN);
-  close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+  for (int fd = 3; fd < 256; ++fd) fcntl(fd, F_SETFD, FD_CLOEXEC);
   const int hosts_own = open("/dev/null", O_RDONLY);
   tp_pool* pool = create("");
   expect_result(submit(pool, PROBE, "inheritable", "256"), "0");
@@ -101,7 +101,7 @@ TEST(nothing_is_inherited_in_either_direction) {
 }
 
 TEST_LANGUAGES(a_host_may_have_closed_its_standard_streams) {
-  close_range(0, 2, 0);
+  for (int fd = 0; fd < 3; ++fd) close(fd);
   tp_pool* pool = create("");
   expect_result(submit(pool, variant, "shout", "\"hello\""), "\"hello\"");
   for (int fd = 0; fd < 3; ++fd) assert_true(write(fd, "!", 1) == -1 && errno == EBADF);
@@ -143,5 +143,5 @@ TEST(a_pool_outlives_the_thread_that_made_it) {
 }
 
 TEST(a_host_may_dlclose_with_a_task_in_flight) {
-  expect_exit(spawn((char*[]){UNLOADING_HOST, LIBRARY, NULL}), 0);
+  expect_exit(spawn((char*[]){UNLOADING_HOST, (char*)tp_library_first(), NULL}), 0);
 }

@@ -1,8 +1,9 @@
 // When the system says no, the caller gets a clear error, and the pool works again afterwards.
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include "support.h"
+#include "linux.h"
 
 static void set_limit(int resource, rlim_t value) {
   struct rlimit limit;
@@ -37,10 +38,10 @@ TEST_POOLS(a_lack_of_descriptors_is_reported_at_every_step) {
     worked = tp_wait(task, -1) == TP_OK;
     return_descriptors();
     if (!pool) {
-      expect_error(error, TP_SYSTEM, "Too many open files");
+      expect_error(error, TP_SYSTEM, strerror(EMFILE));
       continue;
     }
-    worked ? expect_result(task, "1") : expect_failure(task, TP_SYSTEM, "Too many open files");
+    worked ? expect_result(task, "1") : expect_failure(task, TP_SYSTEM, strerror(EMFILE));
     expect_working(pool);
     tp_destroy(pool);
   }

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "support.h"
+#include "linux.h"
 
 TEST_POOLS(a_worker_that_scribbles_on_its_memory_is_dropped) {
   tp_pool* pool = create("'max_workers':2");
@@ -72,7 +72,8 @@ static void expect_hang_up(uint32_t magic, uint32_t version, size_t size, int fd
     _Alignas(struct cmsghdr) char header[sizeof(struct cmsghdr)];
     int fds[4];
   } rights = {"", {fd, fd, fd, fd}};
-  const struct cmsghdr header = {CMSG_LEN(copies * sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+  const struct cmsghdr header = {
+      .cmsg_len = CMSG_LEN(copies * sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   memcpy(rights.header, &header, sizeof header);
   const struct msghdr message = {.msg_iov = &(struct iovec){greeting, size},
                                  .msg_iovlen = 1,
@@ -100,6 +101,7 @@ TEST_EACH(a_server_drops_a_client_that_breaks_the_protocol, "shared") {
   expect_hang_up(MAGIC, VERSION, 8, memory(MEMORY_SIZE, true, 0xff), 4);
   open_gate();
   expect_result(bystander, "0");
-  assert_true(count_entries(text("/proc/%d/fd", server)) <= descriptors);
+  // Without pidfds, a thread closes some of them.
+  while (count_entries(text("/proc/%d/fd", server)) > descriptors) usleep(1000);
   tp_destroy(pool);
 }

@@ -1,7 +1,7 @@
 // Descriptors, threads, children, mappings and the heap stay flat. LEAK_CYCLES sets the length.
 #include <malloc.h>
 
-#include "support.h"
+#include "linux.h"
 
 typedef struct {
   long descriptors, threads, mappings, heap;

@@ -1,5 +1,5 @@
 // A host that forks. Children leave by _exit, as what they inherit cannot be freed.
-#include "support.h"
+#include "linux.h"
 
 TEST(a_child_cannot_disturb_its_parents_pool) {
   tp_pool* pool = create("");

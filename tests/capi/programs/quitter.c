@@ -1,0 +1,2 @@
+// An interpreter that runs nothing.
+int main(void) { return 1; }
