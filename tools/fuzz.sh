@@ -7,7 +7,7 @@ source tools/sanitizers.sh
 
 seconds=${1:-60}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(frames options server values)
+((${#targets[@]} > 0)) || targets=(frames lua options python server values)
 
 need_to_test
 build_release -DPOLYPOOL_TESTS=ON

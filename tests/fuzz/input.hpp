@@ -1,20 +1,13 @@
-// What the fuzz targets share.
+// What the core's fuzz targets share.
 #pragma once
 
 #include <bit>
-#include <cstdio>
-#include <cstdlib>
 #include <string_view>
 
 #include "channel/channel.hpp"
+#include "require.hpp"
 
 namespace polypool::fuzz {
-
-inline void require(bool holds, const char* promise) {
-  if (holds) return;
-  std::fprintf(stderr, "broken: %s\n", promise);
-  std::abort();
-}
 
 // The fuzzer's bytes, as a list of decisions. After its end come zeros.
 class Input {
