@@ -4,7 +4,7 @@ package = "polypool"
 version = "dev-1"
 source = { url = "git+file://." }
 description = { summary = "One worker pool for JavaScript, Python and Lua scripts", license = "MIT" }
-supported_platforms = { "linux" }
+supported_platforms = { "unix" }
 dependencies = { "lua >= 5.1, < 5.5" }
 build = {
   type = "command",

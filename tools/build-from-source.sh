@@ -21,4 +21,4 @@ fi
 
 # npm prints this only after a failure, and keeps stdout for its own answer.
 cmake -S . -B "build/for-$language" -DPOLYPOOL_REQUIRE="$language" "$@" >&2
-cmake --build "build/for-$language" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+cmake --build "build/for-$language" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" >&2

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Builds for other systems, on Debian. One build serves a target's suite and its packages:
 #
 #   build/cross/TARGET/runtime   the tree that is installed
@@ -10,12 +10,19 @@ source "$root/tools/wine.sh"
 
 cross=$build/cross
 
-# Sets what tells one target from another. `tested` is whether its programs can run here.
+cross_targets=(linux-x64 linux-arm64 musl-x64 macos-arm64 macos-x64 windows-x64)
+
+# Sets what tells one target from another. `tested` is whether its own C and C++ tests are built.
 describe_target() {
   case $1 in
-    windows-x64) npm_os=win32 tested=ON ;;
+    linux-x64) zig_target=x86_64-linux-gnu.2.28 wheel_tag=manylinux_2_28_x86_64 npm_os=linux npm_libc=glibc tested=OFF ;;
+    linux-arm64) zig_target=aarch64-linux-gnu.2.28 wheel_tag=manylinux_2_28_aarch64 npm_os=linux npm_libc=glibc tested=ON ;;
+    musl-x64) zig_target=x86_64-linux-musl wheel_tag=musllinux_1_2_x86_64 npm_os=linux npm_libc=musl tested=ON ;;
+    macos-arm64) zig_target=aarch64-macos.12.0 wheel_tag=macosx_12_0_arm64 npm_os=darwin npm_libc='' tested=OFF ;;
+    macos-x64) zig_target=x86_64-macos.12.0 wheel_tag=macosx_12_0_x86_64 npm_os=darwin npm_libc='' tested=OFF ;;
+    windows-x64) zig_target='' wheel_tag=win_amd64 npm_os=win32 npm_libc='' tested=ON ;;
     *)
-      say "no such target: $1"
+      say "no target is named $1; there are: ${cross_targets[*]}"
       exit 2
       ;;
   esac
@@ -39,7 +46,8 @@ fetch_debian_sources() {
   "${apt[@]}" update
   for package in libuv1 lua5.4 googletest cmocka; do
     (cd "$work/apt" && "${apt[@]}" source --download-only "$package")
-    dpkg-source -q --no-copy --extract "$work/apt/${package}_"*.dsc "$work/$package" >/dev/null
+    # APT has checked it.
+    dpkg-source -q --no-copy --no-check --extract "$work/apt/${package}_"*.dsc "$work/$package" >/dev/null
   done
   rm -r "$work/apt"
   mv "$work" "$folder"
@@ -56,36 +64,58 @@ link_portable_headers() {
 build_dependencies() {
   local target=$1 prefix=$cross/$1/prefix
   shift
-  link_portable_headers "$prefix"
   compile_from "$root/tools/cross" "cross/$target/dependencies" -DSOURCES="$cross/sources" -DFOR_TESTS="$tested" \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib "$@"
   cmake --install "$cross/$target/dependencies" >/dev/null
 }
 
-install_koffi() {
-  npm ci --prefix "$1" --os "$npm_os" --cpu "$npm_cpu" --omit dev --ignore-scripts --no-audit --no-fund --loglevel=error
+fetch_koffi() {
+  local npm=$cross/$1/npm
+  [[ -d $npm/node_modules ]] || rm -f "$build/stamps/build-cross-$1-npm-package-lock.json"
+  mkdir -p "$npm"
+  cp "$root/package.json" "$root/package-lock.json" "$npm"
+  when_changed "build/cross/$1/npm/package-lock.json" \
+    npm ci --prefix "$npm" --os "$npm_os" --cpu "$npm_cpu" --omit dev --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+# Each of these two adds to `toolchain`, which is for the dependencies too, and to `options`.
+use_mingw() {
+  need_debian g++-mingw-w64-x86-64-posix
+  need_windows_programs
+  toolchain+=(--toolchain "$root/tools/cross/mingw.cmake")
+  options+=(-DPOLYPOOL_PYTHON_HEADERS="$windows_programs/include" -DPOLYPOOL_PYTHON_LIBRARY="$windows_programs/libs/python3.lib")
+}
+
+use_zig() {
+  local include=$1/include zig python
+  need_python cross
+  need_every_lua
+  need_debian libpython3-dev
+  zig=$("$venv/bin/python" -c 'import ziglang; print(*ziglang.__path__)')/zig
+  toolchain+=(--toolchain "$root/tools/cross/zig.cmake" -DZIG="$zig" -DZIG_TARGET="$zig_target")
+  ln -sft "$include" /usr/include/lua5.[123]
+  # Python's stable ABI is the same on every 64-bit Unix, so Debian's headers serve.
+  python=$(basename /usr/include/"$(cc -print-multiarch)"/python3.*)
+  mkdir -p "$include/python"
+  ln -sft "$include/python" /usr/include/"$python"/*
+  ln -sft "$include/python" /usr/include/"$(cc -print-multiarch)/$python"/pyconfig.h
+  options+=(-DPOLYPOOL_PYTHON_HEADERS="$include/python")
 }
 
 # cross_build TARGET [CMAKE_OPTION...]
 cross_build() {
-  local target=$1 npm_os npm_cpu tested
+  local target=$1 zig_target wheel_tag npm_os npm_cpu npm_libc tested
   shift
   describe_target "$target"
   local home=$cross/$target
-  local options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O2 -DNDEBUG' -DCMAKE_FIND_ROOT_PATH="$home/prefix")
+  local toolchain=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O2 -DNDEBUG' -DCMAKE_FIND_ROOT_PATH="$home/prefix")
+  local options=(-DCMAKE_UNITY_BUILD=ON -DPOLYPOOL_TESTS="$tested" -DPOLYPOOL_REQUIRE='js;python;lua'
+    -DPOLYPOOL_PACKAGE=wheel -DNODE_MODULES="$home/npm/node_modules")
   need_to_build
   fetch_debian_sources
-  need_debian g++-mingw-w64-x86-64-posix
-  need_windows_programs
-  options+=(--toolchain "$root/tools/cross/mingw.cmake")
-  build_dependencies "$target" "${options[@]}"
-
-  mkdir -p "$home/npm"
-  cp "$root/package.json" "$root/package-lock.json" "$home/npm"
-  [[ -d $home/npm/node_modules ]] || rm -f "$build/stamps/build-cross-$target-npm-package-lock.json"
-  when_changed "build/cross/$target/npm/package-lock.json" install_koffi "$home/npm"
-
-  compile "cross/$target" "${options[@]}" -DCMAKE_UNITY_BUILD=ON -DPOLYPOOL_TESTS="$tested" \
-    -DPOLYPOOL_REQUIRE='js;python;lua' -DNODE_MODULES="$home/npm/node_modules" \
-    -DPOLYPOOL_PYTHON_HEADERS="$windows_programs/include" -DPOLYPOOL_PYTHON_LIBRARY="$windows_programs/libs/python3.lib" "$@"
+  link_portable_headers "$home/prefix"
+  if [[ $zig_target ]]; then use_zig "$home/prefix"; else use_mingw; fi
+  build_dependencies "$target" "${toolchain[@]}"
+  fetch_koffi "$target"
+  compile "cross/$target" "${toolchain[@]}" "${options[@]}" "$@"
 }

@@ -1,9 +1,22 @@
 # shellcheck shell=bash disable=SC2154
 # What each command of ./dev needs, installed only where it is missing.
 
+# Only programs can be looked for here. CMake names any library that it misses.
+require_without_apt() {
+  local missing=() entry
+  for entry in "$@"; do
+    if [[ $entry == *:* ]] && ! command -v "${entry%:*}" >/dev/null; then missing+=("${entry%:*}"); fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "there is no apt here, so install these yourself: ${missing[*]}"
+  sed -n '/^| System | Tools/,/^$/p' "$root/docs/installing.md" >&2
+  exit 1
+}
+
 # Each argument is PACKAGE, or COMMAND:PACKAGE where any program of that name will do.
 need_debian() {
   local missing=() entry
+  command -v apt-get >/dev/null || { require_without_apt "$@"; return; }
   for entry in "$@"; do
     if [[ $entry == *:* ]] && command -v "${entry%:*}" >/dev/null; then continue; fi
     if [[ $(dpkg-query -W -f='${db:Status-Status}' "${entry#*:}" 2>/dev/null) == installed ]]; then continue; fi
@@ -47,6 +60,13 @@ need_node() {
   when_changed "$lock" npm ci --prefix "$root/$1" --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
+# need_conda PREFIX ARGUMENT...
+need_conda() {
+  command -v micromamba >/dev/null || { say "install micromamba, which fetches ${1##*/} from conda-forge"; exit 1; }
+  micromamba create -q -y --root-prefix "$build/mamba" --override-channels -c conda-forge --prefix "$@"
+  rm -rf "$build/mamba"
+}
+
 need_to_build() {
   need_debian c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config libuv1-dev \
     libmsgpack-cxx-dev libboost-dev nlohmann-json3-dev libcli11-dev lua5.4 liblua5.4-dev
@@ -71,7 +91,7 @@ need_to_test() {
   need_every_lua
   need_debian luajit lua5.1 lua5.2 lua5.3 nvim:neovim
   need_to_build
-  need_debian libgtest-dev libcmocka-dev lua-busted lua-luv redis-server:redis-server
+  need_debian libgtest-dev libcmocka-dev libpython3-dev lua-busted lua-luv redis-server:redis-server
   need_python test
 }
 

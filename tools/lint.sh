@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # ./dev lint [--fix] [TOOL...], where a tool is one of those in `linters`.
 
-linters=(cpp javascript python lua shell tidy)
+linters=(cpp javascript python lua shell workflows tidy)
 fix=
 [[ ${1:-} == --fix ]] && fix=1 && shift
 
@@ -18,9 +18,10 @@ lint_cpp() {
   on_files '*.c' '*.cpp' '*.h' '*.hpp' -- "$venv/bin/clang-format" "${mode[@]}"
 }
 
+# It reads what this system compiles. The other back ends get their compilers' warnings.
 lint_tidy() {
   build_release -DPOLYPOOL_TESTS=ON
-  on_files '*.c' '*.cpp' -- -n 1 -P "$(nproc)" "$venv/bin/clang-tidy" --quiet -p "$release" \
+  on_files '*.c' '*.cpp' ':!*/darwin/*' ':!*/windows/*' ':!*_windows.c' -- -n 1 -P "$(nproc)" "$venv/bin/clang-tidy" --quiet -p "$release" \
     --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics
 }
 
@@ -42,9 +43,14 @@ lint_python() {
   on_files 'examples/*.py' 'tools/*.py' -- -r -n 1 "$venv/bin/mypy" --no-error-summary
 }
 
-lint_lua() { luacheck -q .; }
+lint_lua() { on_files '*.lua' '*.rockspec' -- luacheck -q; }
 
 lint_shell() { on_files dev .ci/run '*.sh' -- shellcheck -x; }
+
+lint_workflows() {
+  [[ -x $build/actionlint/bin/actionlint ]] || need_conda "$build/actionlint" actionlint=1.7.12
+  "$build/actionlint/bin/actionlint" .github/workflows/*.yml
+}
 
 need_to_test
 need_debian git:git luacheck:lua-check shellcheck:shellcheck

@@ -1,5 +1,18 @@
 # shellcheck shell=bash disable=SC2154
-# ./dev package: builds every package into dist/, from a copy of the source that holds no build output.
+# ./dev package: builds this system's packages into dist/, from a copy of the source that holds no
+# build output. ./dev package TARGET... builds those of the targets in tools/cross.sh, or of `all`.
+
+if (($# > 0)); then
+  # shellcheck source=tools/cross-packages.sh
+  source tools/cross-packages.sh
+  [[ $1 != all ]] || set -- "${cross_targets[@]}"
+  for target in "$@"; do
+    say "package: $target"
+    cross_package "$target"
+  done
+  ls dist/{wheels,npm}/*
+  exit
+fi
 
 dist=$root/dist
 work=$build/package
@@ -47,13 +60,13 @@ package_lua() {
 package_node() {
   cmake --install build/for-js --component runtime --strip --prefix runtime
   npm pkg delete scripts devDependencies
-  npm pkg set "cpu[0]=$(node -p process.arch)" 'libc[0]=glibc' "engines.glibc=>=$(glibc_floor runtime)"
+  npm pkg set 'os[0]=linux' "cpu[0]=$(node -p process.arch)" 'libc[0]=glibc' "engines.glibc=>=$(glibc_floor runtime)"
   npm pack --loglevel=error --pack-destination "$dist"
 }
 
 need_to_package
 version=$(node -p 'require("./package.json").version')
-rm -rf "$dist" "$work"
+rm -rf "$dist"/polypool* "$work"
 mkdir -p "$dist"
 copy_source
 cd "$source" || exit

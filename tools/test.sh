@@ -1,10 +1,14 @@
 # shellcheck shell=bash disable=SC2154
-# ./dev test [SUITE...], where a suite is one of those in `suites`.
+# ./dev test [SUITE...], where a suite is one of those in `suites` or `other_systems`, or `all`.
+# The suite `manylinux` runs only by name, before a release.
 
-suites=(core capi node python lua system abi model stress sanitizers fuzz packages)
+suites=(core capi node python lua system compatibility abi model stress sanitizers fuzz packages)
+other_systems=(portable windows macos arm64 musl)
 
 # shellcheck source=tools/sanitizers.sh
 source tools/sanitizers.sh
+# shellcheck source=tools/other-systems.sh
+source tools/other-systems.sh
 
 # Each runs in a subshell that sees the built tree, and has shared pools of its own.
 suite_core() { "$release/tests/core_tests" --gtest_brief=1; }
@@ -34,6 +38,8 @@ suite_system() {
   "$venv/bin/pytest" -q tests/system
 }
 
+suite_compatibility() { "$venv/bin/pytest" -q tests/compatibility; }
+
 suite_abi() {
   need_debian abidiff:abigail-tools
   tests/abi/check.sh "$runtime"
@@ -44,7 +50,11 @@ suite_model() {
   tests/model/check.sh
 }
 
-suite_stress() { "$release/tests/stress_run" --tasks 100000 --kills 100; }
+suite_stress() {
+  "$release/tests/stress_run" --tasks 100000 --kills 100
+  "$venv/bin/python" tests/stress/bindings/main.py --tasks 50000 --kills 60
+  "$venv/bin/pytest" -q tests/stress/test_planted_faults.py
+}
 
 suite_sanitizers() {
   for sanitizer in address thread; do
@@ -62,6 +72,7 @@ suite_packages() { "$venv/bin/pytest" -q tests/packages; }
 need_to_test
 build_release -DPOLYPOOL_TESTS=ON
 (($# > 0)) || set -- "${suites[@]}"
+[[ $1 != all ]] || set -- "${suites[@]}" "${other_systems[@]}"
 for suite in "$@"; do
   say "test: $suite"
   (

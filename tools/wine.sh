@@ -4,16 +4,12 @@
 wine_home=$build/wine
 # node.exe and python.exe, with Python's include/ and libs/python3.lib.
 windows_programs=$wine_home/programs
-# Its node_modules has koffi's binary for Windows.
-windows_npm=$wine_home/npm
 
 install_windows_programs() {
-  command -v micromamba >/dev/null || { say "micromamba is needed, for the Windows builds of Node and Python"; exit 1; }
   rm -rf "$windows_programs" "$build/stamps/tools-requirements-windows.txt"
-  micromamba create -q -y --root-prefix "$wine_home/mamba" --prefix "$windows_programs" --platform win-64 \
-    --override-channels -c conda-forge --no-pyc --file "$root/tools/requirements/windows-programs.txt"
-  # The second is pip and its like, laid out for Linux. To Windows its name is that of Lib.
-  rm -rf "${wine_home:?}/mamba" "${windows_programs:?}/lib"
+  need_conda "$windows_programs" --platform win-64 --no-pyc --file "$root/tools/requirements/windows-programs.txt"
+  # This is pip and its like, laid out for Linux. To Windows its name is that of Lib.
+  rm -rf "${windows_programs:?}/lib"
 }
 
 install_windows_packages() {
@@ -22,20 +18,11 @@ install_windows_packages() {
     -r "$root/tools/requirements/windows.txt"
 }
 
-install_windows_koffi() {
-  npm ci --prefix "$windows_npm" --os win32 --cpu x64 --omit dev --ignore-scripts --no-audit --no-fund --loglevel=error
-}
-
 need_windows_programs() {
   need_python build
-  need_debian node:nodejs npm:npm
   [[ -d $windows_programs ]] || rm -f "$build/stamps/tools-requirements-windows-programs.txt"
   when_changed tools/requirements/windows-programs.txt install_windows_programs
   when_changed tools/requirements/windows.txt install_windows_packages
-  [[ -d $windows_npm ]] || rm -f "$build/stamps/build-wine-npm-package-lock.json"
-  mkdir -p "$windows_npm"
-  cp "$root/package.json" "$root/package-lock.json" "$windows_npm"
-  when_changed build/wine/npm/package-lock.json install_windows_koffi
 }
 
 # Exports what `wine` needs.
