@@ -18,7 +18,8 @@ std::string_view bytes_of(const auto& value) {
 bool answer(Pid child, int line) {
   const auto question = receive_parcel(line, 1);
   if (!question) return true;
-  kill(child, SIGKILL);  // so that neither wait can last
+  kill(-child, SIGKILL);  // if its host has died, nobody else may get to its children
+  kill(child, SIGKILL);   // so that neither wait can last
   if (question->bytes.empty()) {
     waitpid(child, nullptr, 0);
     return false;
