@@ -9,6 +9,8 @@ import pytest
 
 from windows.common import FOLDER, output_of
 
+pytestmark = pytest.mark.timeout(300)
+
 INSTALLED = Path(os.environ["INSTALLED"])
 
 
