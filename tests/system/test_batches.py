@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hosts import FOLDER
-from support import eventually, wait_for_exit
+from support import TASKS, eventually, wait_for_exit
 
 HOSTS = {
     "node": ["node", FOLDER / "map.js"],
@@ -94,10 +94,12 @@ def test_no_item_runs_twice_under_kills_from_outside(new_pool, script, log):
             wait_for_exit(victim)
             eventually(lambda victim=victim: victim not in pool.stats()["pids"])
             kills += 1
+            # Results may be far ahead of this loop, and a pool gives up if no new worker ever works.
+            assert pool.run(TASKS["js"].with_suffix(script.suffix), 1, priority=1) == 1
     runs = Counter(started(log))
     assert position == count - 1 and len(failed) <= kills and max(runs.values()) == 1
     assert runs.keys() | failed == set(range(count))
-    assert pool.stats()["completed"] == count - len(failed)
+    assert pool.stats()["completed"] == count + kills - len(failed)
 
 
 @each_script
