@@ -53,11 +53,11 @@ void play(fuzz::Input& input, Channel& client, bool may_scribble) {
 
 void converse(Server& server, fuzz::Input& input, std::string_view hello, bool may_scribble) {
   os::Bell line;
-  Guest guest(server.house, 1, std::move(line.far));
+  Guest guest(server.house, 1, std::move(line.far_end));
   auto [near_courier, far_courier] = os::create_courier();
   const os::Fd memory = Channel::create_memory();
   Channel client(Channel::Side::Near,
-                 {os::Fd::copy_of(memory.get()), std::move(line.near), std::move(near_courier)}, -1,
+                 {os::Fd::copy_of(memory.get()), std::move(line.near_end), std::move(near_courier)}, -1,
                  nullptr);
   client.write({.type = Hello::kType}, hello);
   os::send_parcel(client.socket(), Greeting().bytes(),
