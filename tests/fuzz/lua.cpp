@@ -11,28 +11,19 @@ namespace {
 
 constexpr const char* kCheck = R"(
   local decode, encode = ...
-  local function same(a, b)
-    if type(a) ~= "table" or type(b) ~= "table" then
-      return math.type(a) == math.type(b) and (a == b or a ~= a and b ~= b)
+  local function spelled(value)
+    if type(value) ~= "table" then
+      return type(value) == "userdata" and "null" or ("%q"):format(value)
     end
-    local unmatched = {}
-    for key in pairs(b) do unmatched[key] = true end
-    for key, part in pairs(a) do
-      local twin = key
-      if type(key) == "table" then
-        for other in pairs(unmatched) do
-          if same(key, other) and same(part, b[other]) then twin = other end
-        end
-      end
-      if not unmatched[twin] or not same(part, b[twin]) then return false end
-      unmatched[twin] = nil
-    end
-    return next(unmatched) == nil
+    local entries = {}
+    for key, part in next, value do entries[#entries + 1] = spelled(key) .. "=" .. spelled(part) end
+    table.sort(entries)
+    return "{" .. table.concat(entries, ",") .. "}"
   end
   return function(bytes)
     local value, refusal = decode(bytes)
     if refusal then return end
-    assert(same(value, decode(assert(encode(value)))), "a value comes back equal")
+    assert(spelled(value) == spelled((decode(assert(encode(value))))), "a value comes back equal")
   end
 )";
 
