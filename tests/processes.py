@@ -50,6 +50,8 @@ def memory_file_sizes(pid):
             with suppress(FileNotFoundError):
                 if re.search(NAMELESS, os.readlink(descriptor)):
                     sizes.append(descriptor.stat().st_size)
-        ranges = re.findall(rf"^(\w+)-(\w+) .*{NAMELESS}", Path(f"/proc/{pid}/maps").read_text(), re.M)
+        ranges = re.findall(
+            rf"^(\w+)-(\w+) .*{NAMELESS}", Path(f"/proc/{pid}/maps").read_text(), re.M
+        )
         sizes += [int(end, 16) - int(start, 16) for start, end in ranges]
     return sizes

@@ -57,8 +57,8 @@ void converse(Server& server, fuzz::Input& input, std::string_view hello, bool m
   auto [near_courier, far_courier] = os::create_courier();
   const os::Fd memory = Channel::create_memory();
   Channel client(Channel::Side::Near,
-                 {os::Fd::copy_of(memory.get()), std::move(line.near_end), std::move(near_courier)}, -1,
-                 nullptr);
+                 {os::Fd::copy_of(memory.get()), std::move(line.near_end), std::move(near_courier)},
+                 -1, nullptr);
   client.write({.type = Hello::kType}, hello);
   os::send_parcel(client.socket(), Greeting().bytes(),
                   std::array{memory.get(), far_courier.get(), client.socket()});

@@ -95,7 +95,8 @@ test('the memory goes when the handle is closed or collected, and its tasks have
 }) => {
   const [pool, gate] = [newPool({ coreWorkers: 1 }), newGate()];
   const pid = await pool.run(JS, null, { name: 'pid' });
-  const mappings = () => fs.readFileSync(`/proc/${pid}/maps`, 'utf8').match(/polypool.* \(deleted\)/g).length;
+  const mappings = () =>
+    fs.readFileSync(`/proc/${pid}/maps`, 'utf8').match(/polypool.* \(deleted\)/g).length;
   const before = mappings();
   const held = pool.run(JS, gate.path, { name: 'hold' });
   const table = pool.share(Buffer.alloc(100, 7));

@@ -76,7 +76,16 @@ def test_npm_picks_this_binary_for_this_system_and_not_for_another(user):
         archive.add(stranger, "package")
     del user.environment["npm_config_cache"]
     system = [f"--os={OS}", f"--cpu={CPU}", f"--libc={LIBC}"]
-    user.run("npm", "install", "--no-audit", "--prefer-offline", "--save-optional", *system, *TARBALLS, user.home / "aix.tgz")
+    user.run(
+        "npm",
+        "install",
+        "--no-audit",
+        "--prefer-offline",
+        "--save-optional",
+        *system,
+        *TARBALLS,
+        user.home / "aix.tgz",
+    )
     installed = sorted(path.name for path in user.project.glob("node_modules/polypool*"))
     assert installed == ["polypool", f"polypool-{TARGET}"]
 
