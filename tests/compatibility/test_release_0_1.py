@@ -23,7 +23,7 @@ def examples(tmp_path_factory):
     """As they were released. Before you change one of them in examples/, copy it to 0.1/."""
     folder = tmp_path_factory.mktemp("release") / "examples"
     folder.mkdir()
-    (folder.parent / "core").symlink_to(ROOT / "core" / "base")  # the demo's input
+    (folder.parent / "core").symlink_to(ROOT / "core" / "batch")  # the demo's input
     for line in (HERE / "0.1.sums").read_text().splitlines():
         digest, name = line.split()
         source = HERE / "0.1" / name

@@ -114,8 +114,8 @@ static void* start_workers_without_stdout(void* unused) {
   tp_task* tasks[100];
   for (int i = 0; i < COUNT(tasks); ++i) tasks[i] = submit(pool, PROBE, "output_is_null", "1");
   for (int i = 0; i < COUNT(tasks); ++i) expect_result(tasks[i], "1");
-  tp_destroy(pool);
-  return unused;
+  (void)unused;
+  return pool;
 }
 
 TEST(no_worker_mistakes_a_passing_descriptor_for_a_closed_stdout) {
@@ -123,7 +123,10 @@ TEST(no_worker_mistakes_a_passing_descriptor_for_a_closed_stdout) {
   pthread_t threads[4];
   for (int i = 0; i < COUNT(threads); ++i)
     pthread_create(&threads[i], NULL, start_workers_without_stdout, NULL);
-  for (int i = 0; i < COUNT(threads); ++i) pthread_join(threads[i], NULL);
+  void* pools[COUNT(threads)];
+  for (int i = 0; i < COUNT(threads); ++i) pthread_join(threads[i], &pools[i]);
+  // Only now: TSan does not see libuv close a descriptor, and takes the number's reuse for a race.
+  for (int i = 0; i < COUNT(threads); ++i) tp_destroy(pools[i]);
 }
 
 static void* create_and_use(void* worker) {
