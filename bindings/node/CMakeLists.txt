@@ -19,9 +19,14 @@ ship(node ${home} ${sources})
 
 # Without this, a package.json further up could make Node read these files as ES modules.
 file(WRITE ${RUNTIME}/${home}/package.json "{\"type\": \"commonjs\"}\n")
+# koffi has a binary for each C library. Debian's and Python's package tools refuse the foreign one.
+set(foreign "musl_[a-z0-9]+")
+if(ZIG_TARGET MATCHES musl OR EXISTS /etc/alpine-release)
+  set(foreign "linux_[a-z0-9]+")
+endif()
 file(COPY ${NODE_MODULES}/koffi ${NODE_MODULES}/@koromix
   DESTINATION ${RUNTIME}/${home}/node_modules
-  REGEX "/(doc|vendor)$|\\.(map|md|cc|hh|inc|S|asm)$" EXCLUDE)
+  REGEX "/(doc|vendor|${foreign})$|\\.(map|md|cc|hh|inc|S|asm)$" EXCLUDE)
 install(FILES ${RUNTIME}/${home}/package.json DESTINATION ${home})
 install(DIRECTORY ${RUNTIME}/${home}/node_modules DESTINATION ${home})
 
