@@ -108,25 +108,17 @@ TEST_LANGUAGES(a_host_may_have_closed_its_standard_streams) {
   tp_destroy(pool);
 }
 
-// A new descriptor takes the lowest free number.
-static void* start_workers_without_stdout(void* unused) {
-  tp_pool* pool = create("'max_workers':4,'max_tasks_per_worker':1");
-  tp_task* tasks[100];
-  for (int i = 0; i < COUNT(tasks); ++i) tasks[i] = submit(pool, PROBE, "output_is_null", "1");
-  for (int i = 0; i < COUNT(tasks); ++i) expect_result(tasks[i], "1");
-  (void)unused;
-  return pool;
-}
-
+// A new descriptor takes the lowest free number, and each pool's thread makes some for each worker.
 TEST(no_worker_mistakes_a_passing_descriptor_for_a_closed_stdout) {
   close(STDOUT_FILENO);
-  pthread_t threads[4];
-  for (int i = 0; i < COUNT(threads); ++i)
-    pthread_create(&threads[i], NULL, start_workers_without_stdout, NULL);
-  void* pools[COUNT(threads)];
-  for (int i = 0; i < COUNT(threads); ++i) pthread_join(threads[i], &pools[i]);
-  // Only now: TSan does not see libuv close a descriptor, and takes the number's reuse for a race.
-  for (int i = 0; i < COUNT(threads); ++i) tp_destroy(pools[i]);
+  tp_pool* pools[4];
+  for (int i = 0; i < COUNT(pools); ++i)
+    pools[i] = create("'max_workers':4,'max_tasks_per_worker':1");
+  tp_task* tasks[400];
+  for (int i = 0; i < COUNT(tasks); ++i)
+    tasks[i] = submit(pools[i % COUNT(pools)], PROBE, "output_is_null", "1");
+  for (int i = 0; i < COUNT(tasks); ++i) expect_result(tasks[i], "1");
+  for (int i = 0; i < COUNT(pools); ++i) tp_destroy(pools[i]);
 }
 
 static void* create_and_use(void* worker) {
