@@ -14,7 +14,7 @@
 namespace polypool::channel {
 
 // Changes with anything in this file, in a protocol on top of it, or in a binding's own formats.
-inline constexpr uint32_t kProtocolVersion = 2;
+inline constexpr uint32_t kProtocolVersion = 3;
 
 inline constexpr size_t kRingSize = 256 << 10;
 inline constexpr size_t kSeats = 2048;

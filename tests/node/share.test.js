@@ -22,6 +22,8 @@ for (const [kind, options] of Object.entries(KINDS)) {
       { table: value, text: 'text' },
       value,
     ]);
+    const rows = (third) => [...'xxxxxxxxxxxx', third, 'x', 'x', ''].map((name) => ({ name }));
+    assert.deepEqual(await pool.run(JS, rows(text)), rows('text'));
     class Holder {}
     const odd = (inner) => [
       new Map([[inner, new Set([inner])]]),

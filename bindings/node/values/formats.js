@@ -28,6 +28,7 @@ const KIND = {
   UNDEFINED: 13,
   BIGINT: 14,
   UTF16: 15, // text with a lone surrogate
+  DITTO: 16, // as a value of a shape: the text that this key had last in that shape
 };
 
 /** In the order of their codes in EXTENSION.TYPED_ARRAY, from 1. */

@@ -3,12 +3,12 @@
 
 const { Array, BigInt, Date, Map, Set } = require('../globals.js');
 const { newError, define } = require('./classes.js');
-const { KIND } = require('./formats.js');
+const { KIND, NATIVE_MARK } = require('./formats.js');
 const { Reader, viewOf, interned, malformed } = require('./reader.js');
 const { Unfit } = require('./unfit.js');
 
 class NativeReader extends Reader {
-  /** @type {string[][] | undefined} */
+  /** @type {{keys: string[], texts: string[]}[] | undefined} */
   #shapes;
   /** @type {unknown[] | undefined} */
   #parcel;
@@ -23,22 +23,33 @@ class NativeReader extends Reader {
   native() {
     const kind = this.byte();
     if (kind > KIND.KNOWN_SHAPE) return this.#unshaped(kind);
-    const keys = kind === KIND.NEW_SHAPE ? this.#newShape() : this.#shapes?.[this.value()];
-    if (!keys) throw malformed();
+    const shape = kind === KIND.NEW_SHAPE ? this.#newShape() : this.#shapes?.[this.value()];
+    if (!shape) throw malformed();
+    const { keys, texts } = shape;
     /** @type {Record<string, unknown>} */
     const object = this.keep({});
     for (let index = 0; index < keys.length; index++) {
-      if (keys[index] === '__proto__') define(object, keys[index], this.value());
-      else object[keys[index]] = this.value();
+      const item = this.#takesDitto() ? texts[index] : this.value();
+      if (typeof item === 'string') texts[index] = item;
+      if (keys[index] === '__proto__') define(object, keys[index], item);
+      else object[keys[index]] = item;
     }
     return object;
+  }
+
+  #takesDitto() {
+    const { buffer, position } = this;
+    if (buffer[position] !== NATIVE_MARK || buffer[position + 1] !== KIND.DITTO) return false;
+    this.take(2);
+    return true;
   }
 
   #newShape() {
     /** @type {string[]} */
     const keys = Array.from({ length: this.value() }, () => interned(this.value()));
-    (this.#shapes ??= []).push(keys);
-    return keys;
+    const shape = { keys, texts: keys.map(() => '') };
+    (this.#shapes ??= []).push(shape);
+    return shape;
   }
 
   /** @param {number} kind */

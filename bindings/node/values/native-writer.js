@@ -55,8 +55,9 @@ class NativeWriter extends Writer {
 
   /** @param {number} kind */
   #kind(kind) {
-    this.byte(NATIVE_MARK);
-    this.byte(kind);
+    this.reserve(2);
+    this.chunk[this.position++] = NATIVE_MARK;
+    this.chunk[this.position++] = kind;
   }
 
   /**
@@ -123,31 +124,54 @@ class NativeWriter extends Writer {
     const keys = Object.keys(object);
     if (this.#isInError) return this.#pairsWithoutCode(readEach(object, keys));
     const isShaped = this.#objects.count > MANY_OBJECTS && keys.length <= MOST_SHAPE_KEYS;
-    if (isShaped) this.#shape(keys);
-    else this.mapHeader(keys.length);
+    const texts = isShaped ? this.#shape(keys) : undefined;
+    if (!texts) this.mapHeader(keys.length);
     let index = 0;
     try {
       for (; index < keys.length; index++) {
-        if (!isShaped) this.#primitive(keys[index]);
-        this.value(object[keys[index]]);
+        if (!texts) this.#primitive(keys[index]);
+        const item = object[keys[index]];
+        if (typeof item === 'number') this.number(item);
+        else if (!texts || !this.#repeats(item, texts, index)) this.value(item);
       }
     } catch (error) {
       throw Unfit.within(error, keys[index]);
     }
   }
 
-  /** @param {string[]} keys */
+  /**
+   * @param {string[]} keys
+   * @returns {(string | undefined)[]} The text that each key had last in this shape.
+   */
   #shape(keys) {
     let shape = (this.#shapes ??= new Shape());
     for (const key of keys) shape = shape.with(key);
     if (shape.number !== undefined) {
       this.#kind(KIND.KNOWN_SHAPE);
-      return this.number(shape.number);
+      this.number(shape.number);
+      return shape.texts;
     }
     shape.number = this.#shapeCount++;
+    shape.texts = keys.map(() => '');
     this.#kind(KIND.NEW_SHAPE);
     this.number(keys.length);
     for (const key of keys) this.#primitive(key);
+    return shape.texts;
+  }
+
+  /**
+   * @param {unknown} item
+   * @param {(string | undefined)[]} texts
+   * @param {number} index
+   * @returns {boolean} False, with nothing written, unless it is the text that its key had last.
+   */
+  #repeats(item, texts, index) {
+    // An object is forgotten too, as a share's handle may be text for the reader.
+    const text = typeof item === 'string' ? item : undefined;
+    const isSame = text !== undefined && text === texts[index];
+    if (isSame) this.#kind(KIND.DITTO);
+    else texts[index] = text;
+    return isSame;
   }
 
   /**

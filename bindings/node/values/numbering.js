@@ -52,6 +52,8 @@ class ObjectNumbers {
 class Shape {
   /** @type {number | undefined} Once an object with just these keys has been written. */
   number;
+  /** @type {(string | undefined)[]} From then on, the text that each of those keys had last. */
+  texts = [];
   /** @type {Shape | undefined} The branch taken last, which is usually the next one too. */
   #latest;
   /** @type {Map<string, Shape> | undefined} */

@@ -3,7 +3,7 @@
 // known, and checked, before they are copied, and they are copied once: to where the reader is.
 
 const { copyInto } = require('../ffi/index.js');
-const { Buffer } = require('../globals.js');
+const { Buffer, DataView } = require('../globals.js');
 const { Unfit } = require('./unfit.js');
 
 const CHUNK_SIZE = 256 << 10;
@@ -32,6 +32,8 @@ class Payload {
   constructor(format, chunk) {
     this.format = format;
     this.chunk = chunk;
+    /** The same memory. Its methods are several times quicker than Buffer's. */
+    this.words = new DataView(chunk.buffer);
   }
 
   /** Whether there is more to it than `chunk`. If not, it can be written again. */
@@ -46,10 +48,14 @@ class Payload {
 
   /** @param {number} size Less than CHUNK_SIZE. */
   reserve(size) {
-    if (this.position + size <= this.chunk.length) return;
+    if (this.position + size > CHUNK_SIZE) this.#nextChunk();
+  }
+
+  #nextChunk() {
     this.#cut();
     this.checkSize();
     this.chunk = Buffer.allocUnsafeSlow(CHUNK_SIZE);
+    this.words = new DataView(this.chunk.buffer);
     this.position = 0;
     this.#start = 0;
   }

@@ -114,7 +114,14 @@ class Reader {
   #count(log) {
     if (log === 0) return this.byte();
     if (log === 1) return (this.byte() << 8) | this.byte();
-    return this.buffer.readUInt32BE(this.take(4));
+    return this.#word(this.take(4)) >>> 0;
+  }
+
+  /** @param {number} start Of four bytes. Buffer's methods would check it again. */
+  #word(start) {
+    const { buffer } = this;
+    const high = (buffer[start] << 24) | (buffer[start + 1] << 16);
+    return high | (buffer[start + 2] << 8) | buffer[start + 3];
   }
 
   /**
@@ -135,7 +142,7 @@ class Reader {
     if (marker < 0xc0) return this.#text(marker & 0x1f);
     if (marker === 0xc1) return this.native();
     if (marker === 0xcb) return this.#double();
-    if (marker === 0xcd) return this.#count(1);
+    if (marker === 0xcd || marker === 0xce) return this.#count(marker - 0xcc);
     if (marker >= 0xe0) return marker - 0x100;
     if (marker >= 0xde) return this.#map(this.#count(marker - 0xdd));
     if (marker >= 0xdc) return this.#array(this.#count(marker - 0xdb));
@@ -159,9 +166,9 @@ class Reader {
   }
 
   #double() {
-    const { buffer } = this;
     const start = this.take(8);
-    for (let index = 0; index < 8; index++) double.setUint8(index, buffer[start + index]);
+    double.setInt32(0, this.#word(start));
+    double.setInt32(4, this.#word(start + 4));
     return double.getFloat64(0);
   }
 

@@ -2,7 +2,7 @@
 // MessagePack's own kinds of value. The portable writer and the native one build on these.
 
 const { types } = require('node:util');
-const { ArrayBuffer, BigInt, Buffer, DataView, process } = require('../globals.js');
+const { BigInt, Buffer, process } = require('../globals.js');
 const { EXTENSION, SHARE } = require('./formats.js');
 const { Payload } = require('./payload.js');
 const { Unfit } = require('./unfit.js');
@@ -26,9 +26,6 @@ const LONG = 8 << 10;
 
 /** @type {Route} */
 const NO_ROUTE = { native: false, limit: 0 };
-
-/** Several times quicker than Buffer's writeDoubleBE. */
-const double = new DataView(new ArrayBuffer(8));
 
 let hasWarned = false;
 
@@ -77,12 +74,12 @@ class Writer extends Payload {
     const { chunk, position } = this;
     if (count < 0x10000) {
       chunk[position] = marker;
-      chunk[position + 1] = count >> 8;
-      chunk[position + 2] = count;
+      this.words.setUint16(position + 1, count);
       this.position += 3;
     } else {
       chunk[position] = marker + 1;
-      this.position = chunk.writeUInt32BE(count, position + 1);
+      this.words.setUint32(position + 1, count);
+      this.position += 5;
     }
   }
 
@@ -123,12 +120,12 @@ class Writer extends Payload {
     const { chunk, position } = this;
     chunk[position] = isInt32 ? 0xd2 : 0xcb;
     if (isInt32) {
-      this.position = chunk.writeInt32BE(number, position + 1);
-      return;
+      this.words.setInt32(position + 1, number);
+      this.position += 5;
+    } else {
+      this.words.setFloat64(position + 1, number);
+      this.position += 9;
     }
-    double.setFloat64(0, number);
-    for (let index = 0; index < 8; index++) chunk[position + 1 + index] = double.getUint8(index);
-    this.position += 9;
   }
 
   /** @param {number} number Eight bytes, as our extensions hold their numbers. */
