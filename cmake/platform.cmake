@@ -20,11 +20,17 @@ else()
   add_compile_options(-fno-semantic-interposition)
 endif()
 
-# Lets a shared library export only the functions that a version script names.
-function(export_only target script)
+# Sets `result` to the functions that a version script names.
+function(functions_in script result)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(READ ${script} text)
   string(REGEX MATCHALL "tp_[a-z0-9_]+" names "${text}")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Lets a shared library export only those.
+function(export_only target script)
+  functions_in(${script} names)
   list(JOIN names "\n" lines)
   if(WIN32)
     file(CONFIGURE OUTPUT exports.def CONTENT "EXPORTS\n${lines}\n")

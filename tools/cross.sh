@@ -69,15 +69,6 @@ build_dependencies() {
   cmake --install "$cross/$target/dependencies" >/dev/null
 }
 
-fetch_koffi() {
-  local npm=$cross/$1/npm
-  [[ -d $npm/node_modules ]] || rm -f "$build/stamps/build-cross-$1-npm-package-lock.json"
-  mkdir -p "$npm"
-  cp "$root/package.json" "$root/package-lock.json" "$npm"
-  when_changed "build/cross/$1/npm/package-lock.json" \
-    npm ci --prefix "$npm" --os "$npm_os" --cpu "$npm_cpu" --omit dev --ignore-scripts --no-audit --no-fund --loglevel=error
-}
-
 # Each of these two adds to `toolchain`, which is for the dependencies too, and to `options`.
 use_mingw() {
   need_debian g++-mingw-w64-x86-64-posix
@@ -109,13 +100,11 @@ cross_build() {
   describe_target "$target"
   local home=$cross/$target
   local toolchain=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O2 -DNDEBUG' -DCMAKE_FIND_ROOT_PATH="$home/prefix")
-  local options=(-DCMAKE_UNITY_BUILD=ON -DPOLYPOOL_TESTS="$tested" -DPOLYPOOL_REQUIRE='js;python;lua'
-    -DPOLYPOOL_PACKAGE=wheel -DNODE_MODULES="$home/npm/node_modules")
+  local options=(-DPOLYPOOL_TESTS="$tested" -DPOLYPOOL_REQUIRE='js;python;lua' -DPOLYPOOL_PACKAGE=wheel)
   need_to_build
   fetch_debian_sources
   link_portable_headers "$home/prefix"
   if [[ $zig_target ]]; then use_zig "$home/prefix"; else use_mingw; fi
   build_dependencies "$target" "${toolchain[@]}"
-  fetch_koffi "$target"
   compile "cross/$target" "${toolchain[@]}" "${options[@]}" "$@"
 }

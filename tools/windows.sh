@@ -5,11 +5,10 @@
 see_windows_tree() {
   local home=$build/cross/windows-x64 entry
   see_wine
-  export NODE_OPTIONS="--require \"Z:$root/tools/wine-koffi.cjs\""
-  unset LUA_PATH LUA_CPATH
+  unset NODE_OPTIONS LUA_PATH LUA_CPATH
   WINEPATH+=";$(windows_path "$home/runtime/bin");$(windows_path "$home/runtime/lib");$(windows_path "$home/prefix/bin")"
   PYTHONPATH=$(windows_path "$home/runtime/lib/polypool/python")
-  NODE_PATH="$(windows_path "$home/forwarders");$(windows_path "$home/npm/node_modules")"
+  NODE_PATH=$(windows_path "$home/forwarders")
   export PYTHONPATH NODE_PATH
   # Wine hides where a link leads, and the package finds its tree by that.
   mkdir -p "$home/forwarders/polypool"

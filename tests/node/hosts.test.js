@@ -2,7 +2,7 @@
 // The package inside different kinds of Node program.
 
 const assert = require('node:assert/strict');
-const { test, LUA } = require('./support.js');
+const { test, LUA, JS } = require('./support.js');
 
 test('pending tasks keep the process alive, and an idle pool does not', async ({ program }) => {
   const output = await program(
@@ -77,6 +77,20 @@ test('the chosen FFI layer is the one that is loaded', async () => {
     Object.keys(require.cache).some((file) => file.includes(`/node_modules/${name}/`));
   const usesKoffi = process.env.POLYPOOL_FFI !== 'ffi-napi';
   assert.deepEqual([isLoaded('koffi'), isLoaded('ffi-napi')], [usesKoffi, !usesKoffi]);
+});
+
+test('a package with a library of its own needs no FFI', async ({ node }) => {
+  const source = `require('polypool').run(process.argv[1], 1).then(() => {
+    const binaries = Object.keys(require.cache).filter((file) => file.endsWith('.node'));
+    console.log(...binaries.map((file) => path.basename(file)));
+  })`;
+  const { stdout } = await node(['-e', source, JS], { POLYPOOL_FFI: '' });
+  assert.equal(stdout, 'addon.node\n');
+});
+
+test('a package without a library says what to install', async ({ node }) => {
+  const source = `require(${JSON.stringify(require.resolve('../../bindings/node'))})`;
+  await assert.rejects(node(['-e', source], { LD_LIBRARY_PATH: '' }), /no package of polypool for/);
 });
 
 test("the host's own child processes still work", async ({ newPool }) => {

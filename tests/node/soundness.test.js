@@ -169,15 +169,16 @@ test('Bun and Deno are refused at once, by name', async ({ node }) => {
   }
 });
 
-test('a thread that is stopped inside koffi does not take the host along', async (tools) => {
+test('a thread that is stopped inside the addon does not take the host along', async (tools) => {
   const ffi = require.resolve('../../bindings/node/ffi/index.js');
   const script = tools.write(
     'binds.js',
     `module.exports = () => {
       for (;;) {
-        const { c } = require(${JSON.stringify(ffi)});
+        const { c, newView } = require(${JSON.stringify(ffi)});
         delete require.cache[${JSON.stringify(ffi)}];
         c.tp_version();
+        newView(4096, 8);
       }
     };`,
   );

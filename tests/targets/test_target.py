@@ -31,7 +31,7 @@ BINARIES = [
     "_runtime/lib/*polypool.*",
     "_runtime/lib/polypool/native/runner*",
     "_runtime/lib/polypool/lua/polypool/native54.*",
-    "_runtime/lib/polypool/node/node_modules/**/koffi.node",
+    "_runtime/lib/polypool/node/addon.node",
 ]
 
 

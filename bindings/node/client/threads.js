@@ -2,21 +2,16 @@
 
 const path = require('node:path');
 const { Worker } = require('node:worker_threads');
-const { c } = require('../ffi/index.js');
-const { newShield, doom, doomBlocking } = require('../ffi/shield.js');
-const { Map, Set, process, setTimeout } = require('../globals.js');
+const { c, libraryPath } = require('../ffi/index.js');
+const { Map, process } = require('../globals.js');
 const { threadFlags } = require('./host.js');
 const { Parcels } = require('./parcels.js');
 
 const RUNNER = path.join(__dirname, '..', 'runner', 'main.js');
 
-/** @type {Set<Int32Array>} Node terminates the threads that are left as it exits. */
-const shields = new Set();
-process.on('exit', () => shields.forEach(doomBlocking));
-
 /** The worker threads of a pool with `isolation: "thread"`. The library says when; this does it. */
 class Threads {
-  /** @type {Map<number, {thread: import('node:worker_threads').Worker, shield: Int32Array}>} */
+  /** @type {Map<number, import('node:worker_threads').Worker>} */
   #running = new Map();
   #queue;
   #options;
@@ -35,16 +30,14 @@ class Threads {
 
   /** @param {number} ticket */
   start(ticket) {
-    const shield = newShield();
     /** @param {string} how */
     const report = (how) => {
       this.#running.delete(ticket);
-      shields.delete(shield);
       c.tp_queue_thread_ended(this.#queue.handle, ticket, how);
       this.#queue.schedule();
     };
     try {
-      const thread = this.#newThread(ticket, shield);
+      const thread = this.#newThread(ticket);
       /** @type {string | undefined} */
       let failure;
       thread.on('error', (error) => {
@@ -52,22 +45,18 @@ class Threads {
       });
       thread.on('exit', (code) => report(failure ?? `exited with code ${code}`));
       thread.unref();
-      this.#running.set(ticket, { thread, shield });
-      shields.add(shield);
+      this.#running.set(ticket, thread);
     } catch (error) {
       report(`failed with ${error}`);
     }
   }
 
-  /**
-   * @param {number} ticket
-   * @param {Int32Array} shield
-   */
-  #newThread(ticket, shield) {
+  /** @param {number} ticket */
+  #newThread(ticket) {
     const { execArgv, env, resourceLimits } = this.#options;
     const line = this.#parcels.openLine();
     return new Worker(RUNNER, {
-      workerData: { polypool: { ticket, line, shield } },
+      workerData: { polypool: { ticket, line, libraryPath } },
       transferList: [line.port],
       execArgv: execArgv ?? threadFlags(),
       env: env && { ...process.env, ...env },
@@ -80,10 +69,7 @@ class Threads {
 
   /** @param {number} ticket */
   stop(ticket) {
-    const running = this.#running.get(ticket);
-    if (!running) return;
-    if (doom(running.shield)) void running.thread.terminate();
-    else setTimeout(() => this.stop(ticket), 1).unref();
+    void this.#running.get(ticket)?.terminate();
   }
 
   /** Before the queue is freed. */

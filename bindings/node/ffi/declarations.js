@@ -1,6 +1,6 @@
 'use strict';
-// The C ABI, once, for both FFI layers. A handle crosses as a 64-bit number, and an output is
-// written into a Buffer.
+// The C ABI, for the FFIs: the addon has its types from the headers. A handle crosses as a 64-bit
+// number, and an output is written into a Buffer.
 
 const { Object, process } = require('../globals.js');
 

@@ -1,23 +1,15 @@
 'use strict';
 // Loads libpolypool, and turns its outputs and errors into JavaScript's.
 
-const { isMainThread } = require('node:worker_threads');
-const { Buffer, Error, Map, Object, process } = require('../globals.js');
+const { isMainThread, workerData } = require('node:worker_threads');
+const { Buffer, Map, Object, process } = require('../globals.js');
 const { PoolError } = require('../pool-error.js');
 const { isWorker } = require('../runner/current-task.js');
 const { declarations, TP } = require('./declarations.js');
-const layers = require('./layers.js');
 const { openLibrary } = require('./library.js');
 
-function chooseLayer() {
-  const name = (!isWorker && process.env.POLYPOOL_FFI) || 'koffi';
-  if (!Object.hasOwn(layers, name))
-    throw new Error(`POLYPOOL_FFI must be koffi or ffi-napi, not "${name}"`);
-  return layers[name]();
-}
-
-const layer = chooseLayer();
-const library = openLibrary(layer);
+const ffi = isWorker ? undefined : process.env.POLYPOOL_FFI;
+const { layer, library, path: libraryPath } = openLibrary(ffi, workerData?.polypool?.libraryPath);
 
 /**
  * Most programs call few of the functions, so each is bound by its first call.
@@ -154,6 +146,7 @@ function copyInto(target, offset, bytes) {
 module.exports = {
   c,
   TP,
+  libraryPath,
   output,
   outputSize,
   failure,

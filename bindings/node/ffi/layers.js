@@ -1,7 +1,7 @@
 'use strict';
+// The ways to call C: our own addon, and two FFIs.
 
 const { Buffer, Set, process } = require('../globals.js');
-const { shielded } = require('./shield.js');
 
 /**
  * @typedef {object} Library
@@ -18,10 +18,29 @@ const { shielded } = require('./shield.js');
 // Not literals, or a bundler would fail on their native files before supported.js could say why.
 const [KOFFI, FFI_NAPI] = ['koffi', 'ffi-napi'];
 
+/**
+ * @param {string} file
+ * @returns {Layer}
+ */
+function addonLayer(file) {
+  const { bind, addHook, removeHook, view, readText } = require(file);
+  return {
+    open: (path) => ({
+      bind: (name) => bind(path, name),
+      atThreadEnd(free, handle) {
+        addHook(path, free, handle);
+        return () => removeHook(path, free, handle);
+      },
+    }),
+    view,
+    readText,
+  };
+}
+
 /** @returns {Layer} */
 function koffiLayer() {
   /** @type {typeof import('koffi')} */
-  const koffi = shielded(require)(KOFFI);
+  const koffi = require(KOFFI);
   /** @param {string} type */
   const typeOf = (type) => ({ buffer: 'void *', string: 'const char *' })[type] ?? type;
 
@@ -34,22 +53,21 @@ function koffiLayer() {
 
   return {
     open(path) {
-      const library = shielded(koffi.load)(path);
+      const library = koffi.load(path);
       return {
-        bind: shielded((name, [result, ...parameters]) =>
+        bind: (name, [result, ...parameters]) =>
           library.func(name, typeOf(result), parameters.map(typeOf)),
-        ),
         // A terminated thread runs no more JavaScript, so Node must call the library itself.
-        atThreadEnd: shielded((free, handle) => {
+        atThreadEnd(free, handle) {
           const [add, remove] = (hookCalls ??= bindHookCalls());
           const hook = [koffi.node.env, library.symbol(free), handle];
           add(...hook);
           return () => remove(...hook);
-        }),
+        },
       };
     },
-    view: shielded((address, size) => Buffer.from(koffi.view(address, size))),
-    readText: shielded((pointer) => koffi.decode(pointer, 'const char *')),
+    view: (address, size) => Buffer.from(koffi.view(address, size)),
+    readText: (pointer) => koffi.decode(pointer, 'const char *'),
   };
 }
 
@@ -86,5 +104,4 @@ function ffiNapiLayer() {
   };
 }
 
-/** @type {Record<string, () => Layer>} */
-module.exports = { koffi: koffiLayer, 'ffi-napi': ffiNapiLayer };
+module.exports = { addonLayer, koffiLayer, ffiNapiLayer };

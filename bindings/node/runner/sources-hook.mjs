@@ -1,10 +1,9 @@
 // This runs on Node's thread for hooks. A message to the worker's own could arrive after the result.
 import { declarations } from '../ffi/declarations.js';
-import layers from '../ffi/layers.js';
 import { openLibrary } from '../ffi/library.js';
 import { noteOnce } from './note-once.js';
 
-const library = openLibrary(layers.koffi());
+const { library } = openLibrary();
 const note = noteOnce(library.bind('tp_note_source', declarations.tp_note_source));
 
 /** @type {import('node:module').ResolveHook} */
