@@ -18,11 +18,13 @@ mkdir -p "$build/fuzz"
   sed -n 's/^  {"\([a-z_]*\)".*/"\\"\1\\":"\n"\\"\1_ms\\":"/p' core/options/table.hpp
 } >"$build/fuzz/words.dict"
 
+# A search for leaks after each input, and ranking inputs by entropy, each cost more than the input.
+# Leaks are still found at exit.
 for target in "${targets[@]}"; do
   say "fuzz: $target"
   mkdir -p "$build/fuzz/$target"
   run_sanitized "$build/address/tests/fuzz_$target" "$build/fuzz/$target" -dict="$build/fuzz/words.dict" \
-    -max_total_time="$seconds" -max_len=600 -len_control=0 -timeout=30 \
+    -max_total_time="$seconds" -max_len=600 -len_control=0 -timeout=30 -detect_leaks=0 -entropic=0 \
     -artifact_prefix="$build/fuzz/$target-" 2>"$build/fuzz/$target.log" ||
     { tail -n 80 "$build/fuzz/$target.log" && exit 1; }
   grep DONE "$build/fuzz/$target.log"

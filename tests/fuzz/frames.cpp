@@ -12,10 +12,13 @@ using fuzz::require;
 
 namespace {
 
-constexpr std::array kOptions = {
-    R"({"language":"js"})", R"({"language":"js","stream":true,"progress":true})",
-    R"({"language":"js","timeout_ms":0,"grace_ms":0})", R"({"language":"js","key":1})",
-    R"({"language":"js","priority":1,"retries":1})"};
+constexpr std::array kOptions = {R"({"language":"js"})",
+                                 R"({"language":"js","stream":true,"progress":true})",
+                                 R"({"language":"js","timeout_ms":0,"grace_ms":0})",
+                                 R"({"language":"js","key":1})",
+                                 R"({"language":"js","priority":1,"retries":1})",
+                                 R"({"language":"js","output":true,"logs":true})",
+                                 R"({"language":"js","broadcast":true})"};
 
 // Under thread isolation a pool starts no process, and leaves its worker's memory here.
 os::Fd find_memory() {
@@ -34,10 +37,12 @@ Profile profile_for(bool interleaves) {
 
 class Game {
  public:
-  explicit Game(bool interleaves) : pool_(profile_for(interleaves)) {
+  explicit Game(const Profile& profile) : pool_(profile) {
     inbox_.language = "js";
     pool_.enter(inbox_);
     submit(0);
+    // For its thread to be asked for. No real worker can speak before that.
+    pool_.wait_for_event(inbox_, kNever);
     worker_.emplace(Channel::Side::Far, channel::Ends{find_memory(), {}, {}}, -1, nullptr);
   }
 
@@ -69,8 +74,9 @@ class Game {
     choice %= kOptions.size();
     auto& script = scripts_.at(choice);
     if (!script) script = Brief::of(pool_.prepare(PROBE_SCRIPT, kOptions.at(choice), ""));
-    // Neither a stream nor a key comes in batches.
-    const uint16_t items = script->rules.streams || script->rules.key || !as_batch ? 0 : 3;
+    const bool comes_alone =
+        script->rules.streams || script->rules.key || script->script->options.broadcast;
+    const uint16_t items = as_batch && !comes_alone ? 3 : 0;
     std::string argument(items == 0 ? kNil : "");
     for (int item = 0; item < items; ++item) batch::append(argument, {TP_FORMAT_MSGPACK, kNil});
     pool_.submit(inbox_, open_.size(), {script, argument, TP_FORMAT_MSGPACK, items},
@@ -108,8 +114,9 @@ class Game {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const std::array profiles{profile_for(false), profile_for(true)};
   fuzz::Input input(data, size);
-  Game game(input.take() % 2);
+  Game game(profiles.at(input.take() % 2));
   while (!input.empty()) game.play(input);
   game.finish();
   return 0;
