@@ -25,6 +25,16 @@ SCHEDULER_LOADS = [
     ("a million keys", "2 keys"),
     ("50,000 priorities", "2 priorities"),
 ]
+GROWING_JOBS = [
+    "Python map",
+    "Python tasks with keys",
+    "Python stream",
+    "Python records",
+    "Node tasks",
+    "Node records",
+    "Lua records",
+    "polypool map",
+]
 LANGUAGES = ["Lua", "Python", "JavaScript"]
 
 
@@ -92,6 +102,9 @@ GROUPS = {
         [RELEASE / "tests" / "bench_scheduler"],
         [load for pair in SCHEDULER_LOADS for load in pair],
         compares_builds=False,
+    ),
+    "growth": Group(
+        [sys.executable, HERE / "growth" / "main.py"], GROWING_JOBS, compares_builds=False
     ),
     "idle": Group([sys.executable, HERE / "python" / "idle.py"], LANGUAGES),
 }

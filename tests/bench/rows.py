@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from groups import LANGUAGES, SCHEDULER_LOADS
+from groups import GROWING_JOBS, LANGUAGES, SCHEDULER_LOADS
 
 
 @dataclass
@@ -151,6 +151,11 @@ OTHERS = [
     *(
         between(f"The scheduler alone, {many}", "scheduler", "cost", "µs", many, few)
         for many, few in SCHEDULER_LOADS
+    ),
+    *(
+        Row(f"Ten times the size, {job}: {figure}", "growth", figure, "times", job)
+        for job in GROWING_JOBS
+        for figure in ("time", "memory")
     ),
     Row("Memory of a queued task", "c-scale", "bytes", "bytes", "1,000,000 queued"),
     *(

@@ -1,4 +1,4 @@
 return function(arg)
-  if type(arg) == "string" then return arg end
+  if not arg.a then return arg end
   return arg.a + arg.b
 end
