@@ -36,6 +36,22 @@ def test_amap_takes_callables_and_several_iterables(new_pool):
         pool.amap(abs, [1], buffersize=0)
 
 
+def test_amap_reads_an_input_that_is_false_while_it_is_empty(new_pool):
+    class Channel:
+        items = slowly([-1, -2])
+
+        def __len__(self):
+            return 0
+
+        def __aiter__(self):
+            return self
+
+        def __anext__(self):
+            return anext(self.items)
+
+    assert asyncio.run(listed(new_pool(1).amap(abs, Channel()))) == [1, 2]
+
+
 def test_amap_reads_no_further_than_its_buffer(new_pool):
     numbers = itertools.count()
 

@@ -101,7 +101,7 @@ class _Input:
                 if room == 0:
                     self.may_have_room.clear()
                     await self.may_have_room.wait()
-                elif self._source:
+                elif self._source is not None:
                     self._arrived.append(await anext(self._source))
                     feeder.feed(1)
                 else:
