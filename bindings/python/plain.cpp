@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <span>
+#include <unordered_set>
 
 #include "simple.hpp"
 
@@ -182,35 +183,53 @@ class PlainReader {
   PyObject* resolve_;
 };
 
-// Shared parts could make a full walk endless, so a large value just counts as rich.
-Survey survey(PyObject* value, int depth, int& budget) {
-  if (value == Py_None || PyLong_CheckExact(value) || PyUnicode_CheckExact(value) ||
-      PyFloat_CheckExact(value) || PyBool_Check(value) || PyBytes_CheckExact(value)) {
-    return SURVEY_BUILT_IN;
+// Shared parts could make a full walk endless. So a long container is walked once, and a value with
+// very many containers just counts as rich.
+class Surveyor {
+ public:
+  Survey survey(PyObject* value, int depth) {
+    if (value == Py_None || PyLong_CheckExact(value) || PyUnicode_CheckExact(value) ||
+        PyFloat_CheckExact(value) || PyBool_Check(value) || PyBytes_CheckExact(value)) {
+      return SURVEY_BUILT_IN;
+    }
+    const bool is_container =
+        PyList_CheckExact(value) || PyDict_CheckExact(value) || PyTuple_CheckExact(value);
+    if (--budget_ < 0 || !is_container) return SURVEY_RICH;
+    if (depth > TP_MAX_DEPTH) return SURVEY_TOO_DEEP_OR_CYCLIC;
+    const bool is_long = PyObject_Size(value) >= kLong;
+    if (is_long && walked_.contains(value)) return SURVEY_BUILT_IN;  // its first place has said
+    const Survey worst = survey_parts(value, depth);
+    if (is_long) walked_.insert(value);
+    return worst;
   }
-  const bool is_list = PyList_CheckExact(value);
-  const bool is_dict = PyDict_CheckExact(value);
-  if (--budget < 0 || !(is_list || is_dict || PyTuple_CheckExact(value))) return SURVEY_RICH;
-  if (depth > TP_MAX_DEPTH) return SURVEY_TOO_DEEP_OR_CYCLIC;
 
-  Survey worst = SURVEY_BUILT_IN;
-  const auto may_go_on = [&](PyObject* part) {
-    worst = std::max(worst, survey(part, depth + 1, budget));
-    return worst != SURVEY_TOO_DEEP_OR_CYCLIC;
-  };
-  if (is_dict) {
-    PyObject* key = nullptr;
-    PyObject* item = nullptr;
-    for (Py_ssize_t position = 0; PyDict_Next(value, &position, &key, &item);) {
-      if (!may_go_on(key) || !may_go_on(item)) break;
+ private:
+  static constexpr Py_ssize_t kLong = 64;
+
+  Survey survey_parts(PyObject* container, int depth) {
+    Survey worst = SURVEY_BUILT_IN;
+    const auto may_go_on = [&](PyObject* part) {
+      worst = std::max(worst, survey(part, depth + 1));
+      return worst != SURVEY_TOO_DEEP_OR_CYCLIC;
+    };
+    if (PyDict_CheckExact(container)) {
+      PyObject* key = nullptr;
+      PyObject* item = nullptr;
+      for (Py_ssize_t position = 0; PyDict_Next(container, &position, &key, &item);) {
+        if (!may_go_on(key) || !may_go_on(item)) break;
+      }
+      return worst;
+    }
+    const auto item_at = PyList_CheckExact(container) ? PyList_GetItem : PyTuple_GetItem;
+    for (Py_ssize_t index = 0; index < Py_SIZE(container); ++index) {
+      if (!may_go_on(item_at(container, index))) break;
     }
     return worst;
   }
-  for (Py_ssize_t index = 0; index < Py_SIZE(value); ++index) {
-    if (!may_go_on(is_list ? PyList_GetItem(value, index) : PyTuple_GetItem(value, index))) break;
-  }
-  return worst;
-}
+
+  int budget_ = 100'000;
+  std::unordered_set<PyObject*> walked_;
+};
 
 }  // namespace
 
@@ -239,9 +258,6 @@ PyObject* decode_plain(PyObject* data, PyObject* resolve) {
   return value;
 }
 
-int survey(PyObject* value) {
-  int budget = 100'000;
-  return survey(value, 1, budget);
-}
+int survey(PyObject* value) { return Surveyor().survey(value, 1); }
 
 }  // namespace polypool::python

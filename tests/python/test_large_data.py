@@ -279,3 +279,8 @@ def test_a_slow_input_is_not_held_back(new_pool, gate):
 def test_an_endless_input_of_unsendable_items(new_pool):
     outcomes = new_pool(1).options(settle=True).map(LUA, itertools.repeat({1}), buffersize=4)
     assert [o.error.code for o in itertools.islice(outcomes, 20)] == ["TP_BAD_VALUE"] * 20
+
+
+def test_a_long_list_that_comes_often_costs_as_much_as_one(new_private_pool):
+    table = list(range(2_000_000))
+    assert new_private_pool(1).run(len, [table] * 90_000) == 90_000
