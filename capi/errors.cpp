@@ -22,6 +22,13 @@ ErrorRecord& to_change(tp_error* error) {
   return *reinterpret_cast<ErrorRecord*>(&require(reinterpret_cast<char*>(error), "error"));
 }
 
+// What was lent before stays, unless the error has changed.
+std::string_view encoded(const ErrorRecord& record) {
+  std::string bytes = write_error_record(record, kErrorAllowance);
+  if (bytes != record.encoded) record.encoded = std::move(bytes);
+  return record.encoded;
+}
+
 std::string_view part_of(const ErrorRecord& record, int32_t part) {
   switch (part) {
     case TP_PART_MESSAGE: return record.message;
@@ -29,7 +36,7 @@ std::string_view part_of(const ErrorRecord& record, int32_t part) {
     case TP_PART_STACK: return record.stack;
     case TP_PART_NATIVE: return record.native;
     case TP_PART_FIELDS: return record.packed_fields;
-    case TP_PART_RECORD: return record.encoded = write_error_record(record, kErrorAllowance);
+    case TP_PART_RECORD: return encoded(record);
     default: return {};
   }
 }

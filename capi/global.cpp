@@ -61,7 +61,7 @@ tp_status tp_global(tp_pool** pool, tp_error** error) {
     claim_for_this_copy();
     const std::lock_guard lock(process->mutex);
     if (!process->global) {
-      process->global = open_pool(process->global_options, true, process->hosts);
+      process->global = open_pool(profile_for(process->global_options, true, process->hosts), true);
       os::on_exit(close_at_exit);
     }
     out = process->global;

@@ -62,7 +62,7 @@ struct Process {
 extern Process* process;
 
 Profile profile_for(const std::string& options, bool is_global, Hosts hosts);
-tp_pool* open_pool(const std::string& options, bool is_global, Hosts hosts);
+tp_pool* open_pool(Profile profile, bool is_global);
 
 inline const std::shared_ptr<Pool>& pool_of(tp_pool* handle) {
   return require(handle, "pool").current();

@@ -79,7 +79,8 @@ enum {
 tp_error* tp_error_create(tp_status status);
 /* The error in an event's payload, which the caller frees. It accepts any bytes. */
 tp_error* tp_error_read(tp_status status, const void* data, uint64_t size);
-/* A part of an error, or no bytes. It lives until the error is changed or freed. */
+/* A part of an error, or no bytes. It lives until the error is changed or freed. Only one thread
+ * at a time may ask an error for TP_PART_RECORD. */
 void tp_error_get(const tp_error* error, int32_t part, const void** data, uint64_t* size);
 /* Overlong text is cut, and a native part that is too large to send is left out. */
 void tp_error_set(tp_error* error, int32_t part, const void* data, uint64_t size);
@@ -217,7 +218,8 @@ tp_status tp_value_json(const void* data, uint64_t size, const char* name, char*
  * The caller frees *script with tp_script_free, which leaves its tasks alone. */
 tp_status tp_prepare(tp_pool* pool, const char* path, const char* options, tp_script** script,
                      tp_error** error);
-/* "js", "python", "lua" or a name from `runtimes`. Lives as long as the script. */
+/* "js", "python", "lua", "luajit", "native" or a name from `runtimes`. Lives as long as the script.
+ */
 const char* tp_script_language(const tp_script* script);
 void tp_script_free(tp_script* script);
 
@@ -483,8 +485,9 @@ void tp_copy(void* target, const void* data, uint64_t size);
 /* ---- Shared pools ---- */
 
 /* Serves the pool named by the option `shared`, on the calling thread. It drains and returns
- * when `stop_descriptor` (-1: none) turns readable, on tp_shared_stop, or after `linger_ms`
- * (-1: never) without a client. TP_OVERLOADED if that pool has a server already. On Windows the
+ * when `stop_descriptor` (-1: none) turns readable, or after `linger_ms` (-1: never) without a
+ * client. On tp_shared_stop it cancels its tasks, and returns.
+ * TP_OVERLOADED if that pool has a server already. On Windows the
  * descriptor may be the handle of an event. */
 tp_status tp_serve(const char* options, int64_t linger_ms, int32_t stop_descriptor,
                    tp_error** error);

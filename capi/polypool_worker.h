@@ -99,7 +99,8 @@ enum {
   TP_NEXT_NOTICE = 2,  /* a running job may have been cancelled, or its stream may have room */
   TP_NEXT_EXIT = 3     /* run the teardown hooks and exit */
 };
-/* Gives no job while as many are unfinished as the worker may interleave. */
+/* Gives no job while as many are unfinished as the worker may interleave. After tp_worker_share,
+ * it may also give TP_STEP_FORGET. */
 int32_t tp_worker_next(tp_worker* worker, int64_t timeout_ms);
 
 enum {

@@ -47,8 +47,8 @@ Profile capi::profile_for(const std::string& options, bool is_global, Hosts host
   return profile;
 }
 
-tp_pool* capi::open_pool(const std::string& options, bool is_global, Hosts hosts) {
-  Profile profile = profile_for(options, is_global, std::move(hosts));
+tp_pool* capi::open_pool(Profile profile, bool is_global) {
+  const std::string options = profile.options_json();
   std::optional<std::string> name = profile.options().shared;
   if (const std::string variable = os::environment()["POLYPOOL_SHARED"];
       is_global && !name && !variable.empty()) {
@@ -67,8 +67,11 @@ const std::shared_ptr<Pool>& tp_pool::current() {
   if (const auto& usual = *pool.load(); !usual->forked()) return usual;
   if (!is_global && !is_shared) refuse_forked();
   const std::lock_guard lock(process->mutex);
-  if ((*pool.load())->forked())
-    pool = std::unique_ptr<tp_pool>(open_pool(options, is_global, process->hosts))->pool.load();
+  if ((*pool.load())->forked()) {
+    Profile profile = profile_for(options, is_global, process->hosts);
+    profile.forgo_trace();
+    pool = std::unique_ptr<tp_pool>(open_pool(std::move(profile), is_global))->pool.load();
+  }
   return *pool.load();
 }
 
@@ -104,7 +107,7 @@ tp_status tp_create(const char* options, tp_pool** pool, tp_error** error) {
     std::unique_lock lock(process->mutex);
     auto hosts = process->hosts;
     lock.unlock();
-    out = open_pool(text_or_empty(options), false, std::move(hosts));
+    out = open_pool(profile_for(text_or_empty(options), false, std::move(hosts)), false);
   });
 }
 

@@ -77,8 +77,7 @@ std::map<std::string, Runtime> read_runtimes(const Reader& reader) {
   const json given = reader.get("runtimes", json::object());
   for (const auto& [language, runtime] : given.items()) {
     if (!all.contains(language) && !runtime.contains("command")) {
-      throw Error(TP_INVALID,
-                  "runtimes." + language + " needs a command, as it is none of js, python, lua");
+      throw Error(TP_INVALID, "runtimes." + language + " needs a command, as it is not built in");
     }
     all[language].update(runtime);
   }

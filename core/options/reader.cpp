@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <sstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "value/json.hpp"
 
 namespace polypool::options {
@@ -24,11 +24,6 @@ std::string spelled_name(const Option& option, Spelling spelling) {
   return spell(option.name, option.type == Type::Duration, spelling);
 }
 
-Words split(std::string_view text) {
-  std::istringstream stream{std::string(text)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
 std::string join(const Words& words) {
   std::string text;
   for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
@@ -39,8 +34,7 @@ std::string join(const Words& words) {
 std::string letters_of(std::string_view word) {
   std::string letters;
   for (const char c : word.substr(0, 64)) {
-    if (c != '_' && c != '-')
-      letters += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    if (c != '_' && c != '-') letters += ascii_lower(c);
   }
   return letters;
 }
@@ -109,7 +103,7 @@ json checked_runtime(const std::string& name, json runtime) {
       require(value.is_boolean(), field, "true or false", value);
     } else if (key != "data") {
       refuse_unknown("field of " + name, key,
-                     split("command arguments environment extensions interleaves data"));
+                     words_of("command arguments environment extensions interleaves data"));
     }
   }
   return runtime;
@@ -143,7 +137,7 @@ json checked(const Option& option, const json& value, Spelling spelling) {
       return std::min(value.get<double>() * unit_ms(spelling), 1e15);
     case Type::Boolean: require(value.is_boolean(), name, "true or false", value); break;
     case Type::Choice: {
-      const Words choices = split(option.choices);
+      const Words choices = words_of(option.choices);
       const std::string given = value.is_string() ? letters_of(value.get<std::string>()) : "";
       const auto found = std::ranges::find(choices, given, letters_of);
       require(found != choices.end(), name, "one of " + join(choices), value);
@@ -228,7 +222,7 @@ std::optional<Nanos> Reader::duration(const char* name) const {
 
 std::optional<size_t> Reader::choice(const char* name) const {
   if (!has(name)) return std::nullopt;
-  const Words choices = split(option_named(name).choices);
+  const Words choices = words_of(option_named(name).choices);
   return std::ranges::find(choices, values_[name].get<std::string>()) - choices.begin();
 }
 
@@ -246,7 +240,7 @@ std::string describe_table() {
                                      "text",    "texts", "languages", "json",    "json",   "json"};
   json table = json::array();
   for (const Option& option : kOptions) {
-    const std::string choices = join(split(option.choices));
+    const std::string choices = join(words_of(option.choices));
     const char* pool_scope = option.scope & kServer ? "server" : "client";
     table.push_back({
         {"name", option.name},

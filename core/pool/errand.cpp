@@ -9,8 +9,10 @@ namespace polypool {
 Errand::Errand(std::shared_ptr<Pool> pool, Inbox& inbox, uint64_t tag)
     : Desk(pool->heap()), pool_(std::move(pool)) {
   const Pool::Lock lock = pool_->acquire();
-  inbox.errands.remove_if([](const auto& errand) { return !errand->inbox; });
-  const auto found = std::ranges::find(inbox.errands, tag, &Job::tag);
+  // A cancelled one has no inbox, and its tag may be in use again.
+  while (!inbox.errands.empty() && !inbox.errands.front()->inbox) inbox.errands.pop_front();
+  const auto found = std::ranges::find_if(
+      inbox.errands, [&](const auto& errand) { return errand->inbox && errand->tag == tag; });
   if (found == inbox.errands.end())
     throw Error(TP_INVALID, "no task with this tag waits for its caller");
   const Script& script = (*found)->script();

@@ -1,9 +1,8 @@
 // Which language a script is in, and which program runs that.
 #include <algorithm>
 #include <array>
-#include <iterator>
-#include <sstream>
 
+#include "base/text.hpp"
 #include "pool/profile.hpp"
 
 namespace polypool {
@@ -34,14 +33,8 @@ const BuiltIn* built_in(std::string_view language) {
   return found == kBuiltIns.end() ? nullptr : found;
 }
 
-std::vector<std::string> words_of(std::string_view text) {
-  std::istringstream stream{std::string(text)};
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
 bool same_in_any_case(std::string_view left, std::string_view right) {
-  const auto lowered = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::ranges::equal(left, right, {}, lowered, lowered);
+  return std::ranges::equal(left, right, {}, ascii_lower, ascii_lower);
 }
 
 // An extension in its exact case comes first, then a language that the user has given it to.

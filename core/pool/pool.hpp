@@ -189,6 +189,9 @@ class Pool {
   Nanos flush_open_batches(Lock& lock, Nanos now);
   Nanos cancel_unread_streams(Nanos now);
 
+  const os::Bell& bell_of(const Inbox& inbox) const {
+    return inbox.own_bell ? *inbox.own_bell : bell_;
+  }
   void notify(Inbox& inbox);
   void take_events(Inbox& inbox, std::vector<Event>& batch);
   void set_on_descriptor(Inbox& inbox, bool on);

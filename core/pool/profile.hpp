@@ -86,6 +86,8 @@ class Profile {
   const options::PoolOptions& options() const { return options_; }
   const std::string& options_json() const { return options_json_; }
   const Surroundings& surroundings() const { return surroundings_; }
+  // The file belongs to the process that first opened it.
+  void forgo_trace() { options_.trace.reset(); }
 
   // The path is resolved from the working directory.
   Script script(const std::string& path, std::string_view options_json) const;

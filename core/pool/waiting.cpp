@@ -57,7 +57,7 @@ os::Fd Pool::descriptor(Inbox& inbox) {
   if (!inbox.has_descriptor && (bell_given_away_ || bell_sleeper_)) {
     inbox.own_bell = std::make_unique<os::Bell>();
   }
-  os::Fd copy = os::Fd::copy_of((inbox.own_bell ? *inbox.own_bell : bell_).near_end.get());
+  os::Fd copy = os::Fd::copy_of(bell_of(inbox).near_end.get());
   bell_given_away_ |= !inbox.own_bell;
   inbox.has_descriptor = true;
   set_on_descriptor(inbox, true);
@@ -77,8 +77,7 @@ void Pool::drain(Inbox& inbox, int64_t timeout_ms, std::vector<Event>& batch) {
     pump();
     if (!has_events() && inbox.has_work()) spin(lock, has_events);
   } else {
-    if (inbox.has_descriptor)
-      os::silence((inbox.own_bell ? *inbox.own_bell : bell_).near_end.get());
+    if (inbox.has_descriptor) os::silence(bell_of(inbox).near_end.get());
     wait(lock, inbox, from_timeout_ms(timeout_ms), has_events);
   }
   if (inbox.has_descriptor && !(inbox.polls && has_events())) {

@@ -106,6 +106,8 @@ using Vacancies = WorkerList<&Worker::vacancy_hook>;
 
 // A limit on the workers of some kinds, which all load the same script.
 struct Quota {
+  bool is_full() const { return std::ssize(holders) >= limit; }
+
   int64_t limit = 1;
   std::vector<Worker*> holders;  // until they have exited, and their memory is free
   std::map<std::pair<const Client*, const Kind*>, TaskQueue> waiting;

@@ -25,7 +25,7 @@ bool has_vacancy(const Quota& quota) {
   const auto is_vacant = [](const Worker* worker) {
     return worker->vacancy == Vacancy::Idle || worker->vacancy == Vacancy::Seat;
   };
-  return std::ssize(quota.holders) < quota.limit || std::ranges::any_of(quota.holders, is_vacant);
+  return !quota.is_full() || std::ranges::any_of(quota.holders, is_vacant);
 }
 
 // A worker may work for as long as it took to load, or two kinds would do nothing but load in turn.
@@ -96,7 +96,7 @@ bool Scheduler::release_from(Quota& quota) {
 void Scheduler::evict_for(const Task& task) {
   const Kind& kind = *task.rules->kind;
   const Quota& quota = *kind.quota;
-  const bool is_full = std::ssize(quota.holders) >= quota.limit;
+  const bool is_full = quota.is_full();
   if (kind.alive > 0 || !is_full || std::ranges::any_of(quota.holders, is_leaving)) return;
   for (Worker* holder : quota.holders) {
     const bool is_unused = holder->tasks.empty() && now_ - holder->active_at >= kTick;

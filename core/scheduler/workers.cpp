@@ -101,7 +101,7 @@ void Scheduler::warm_up(Kind& kind) {
 }
 
 bool Scheduler::can_start(const Kind& kind) const {
-  const bool is_full = kind.quota && std::ssize(kind.quota->holders) >= kind.quota->limit;
+  const bool is_full = kind.quota && kind.quota->is_full();
   return now_ >= kind.no_start_until && !is_full;
 }
 

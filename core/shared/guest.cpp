@@ -173,7 +173,7 @@ void Guest::welcome(const std::string& introduction) {
 
 void Guest::define(const Define& frame, const std::string& definition) {
   const auto [path, options, origin] = unpack_value(definition)->as<Definition>();
-  if (!client_ && welcomed_ && frame.entry < kEntries) {
+  if (!client_ && frame.entry < kEntries) {
     // Its welcome says why, and it has sent on without waiting for that.
     scripts_[frame.entry] = Error(TP_DISCONNECTED, "the server has refused this client");
     return;

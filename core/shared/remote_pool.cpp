@@ -193,6 +193,13 @@ std::optional<Outcome> RemotePool::reached(Watch& watch) {
   return reloads ? outcome : success();
 }
 
+// Its watches have gone with it.
+void RemotePool::on_leave(Inbox& /*inbox*/) {
+  std::erase_if(awaited_, [&](const auto& entry) {
+    return std::ranges::count(watches_, entry.first, &Watch::number) == 0;
+  });
+}
+
 void RemotePool::on_new_topics() {
   if (connection_) connection_->wire->send(Listen{topics()});
 }

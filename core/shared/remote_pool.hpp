@@ -51,6 +51,7 @@ class RemotePool final : public Pool {
   void resume_stream(Job& job, uint8_t count) override;
   void begin_closing(Nanos drain_time) override;
   std::optional<Outcome> reached(Watch& watch) override;
+  void on_leave(Inbox& inbox) override;
   void on_new_topics() override;
   void send_job(Wire& wire, Job& job, uint64_t request);
   // Sends a frame with `send`, which is given the request's number, and waits for the reply. It

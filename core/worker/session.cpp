@@ -107,7 +107,7 @@ int32_t Session::read_frames() {
       worked_since_sleep_ = true;
       header = channel_.peek();
     }
-    // Only a runner that has asked for a share gets this step, which tp_worker_next does not have.
+    // Only a runner that has asked for a share gets this step, so no older one does.
     if (std::exchange(has_news_of_shares_, false)) return TP_STEP_FORGET;
     if (!header) break;
     if (take(*header)) {

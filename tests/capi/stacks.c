@@ -111,8 +111,11 @@ static void* read_messagepack(void* unused) {
   error = tp_error_read(TP_SCRIPT_ERROR, value, strlen(value));
   assert_string_equal(tp_error_message(tp_error_cause(error)), "m");
   uint64_t size;
-  tp_error_get(error, TP_PART_RECORD, NULL, &size);
+  const void *lent, *lent_again;
+  tp_error_get(error, TP_PART_RECORD, &lent, &size);
   assert_true(size > 0);
+  tp_error_get(error, TP_PART_RECORD, &lent_again, &size);
+  assert_ptr_equal(lent, lent_again);
   tp_error_free(error);
 
   value = nested(

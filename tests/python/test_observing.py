@@ -259,3 +259,18 @@ def test_trace(new_private_pool, tmp_path):
     trace = json.loads((tmp_path / "trace.json").read_text())
     events = trace["traceEvents"] if isinstance(trace, dict) else trace
     assert any("abs" in event["name"] for event in events)
+
+
+def test_a_forked_child_leaves_its_parents_trace_alone(program, tmp_path):
+    output = program(f"""
+        import json, os, sys, polypool
+        polypool.configure(trace={str(tmp_path / "trace.json")!r})
+        polypool.run(abs, 1)
+        if os.fork() == 0:
+            os.remove({str(tmp_path / "trace.json")!r})
+            print(polypool.run(len, ""))
+            sys.exit()
+        os.wait()
+    """)
+    assert output == ["0"]
+    assert not (tmp_path / "trace.json").exists()
