@@ -36,11 +36,11 @@ def gate(gates):
 @pytest.fixture
 def runtime_dir(monkeypatch):
     """Keeps a test's shared pools to itself, and stops them."""
-    with tempfile.TemporaryDirectory() as directory:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as directory:
         monkeypatch.setenv("XDG_RUNTIME_DIR", directory)
         yield directory
-        for socket in Path(directory).glob("polypool/*.sock"):
-            subprocess.run(["polypool", "stop", "--shared", socket.stem], capture_output=True)
+        for log in Path(directory).glob("polypool/*.log"):
+            subprocess.run(["polypool", "stop", "--shared", log.stem], capture_output=True)
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ class Mapper {
     for (;;) {
       if (interrupts::count() > 0 && !is_interrupted_) stop_for_interrupt();
       const Need need = add_lines();
-      for (Event& event : session_.drain(0)) take(event);
+      for (Event& event : session_.drain()) take(event);
       if (is_stopping()) go_on_stopping();
       print_finished();
       if (takes_no_more() && feed_.size() == 0) break;

@@ -22,7 +22,7 @@ int run(const Work& work, const std::string& arg, Parts parts) {
     }
     if (grace.ends_now()) session.cancel(TP_CANCEL_ANY);
 
-    for (const Event& event : session.drain(0)) {
+    for (const Event& event : session.drain()) {
       const auto* failure = std::get_if<Failure>(&event.answer);
       if (!failure && (event.type != TP_EVENT_RESULT || parts == Parts::kNone)) {
         output.print(output.spelled(event.answer));

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "../swig/list.hpp"
+
 namespace polypool::cli {
 namespace {
 
@@ -27,15 +29,6 @@ std::optional<std::string_view> bytes_in(std::string_view value) {
   const size_t head = 1 + (1U << form);
   if (value.size() < head) return std::nullopt;
   return value.substr(head);
-}
-
-// Takes the first value off a list, in which each follows its size and its format.
-std::string_view take_value(std::string_view& list) {
-  uint32_t size = 0;
-  std::memcpy(&size, list.data(), sizeof size);
-  const std::string_view value = list.substr(sizeof size + 1, size);
-  list.remove_prefix(sizeof size + 1 + size);
-  return value;
 }
 
 void print_progress(const Answer& answer) {
@@ -68,9 +61,9 @@ tp_map* Session::open_map(int64_t window) {
   return map_.get();
 }
 
-std::vector<Event> Session::drain(int64_t timeout_ms) {
+std::vector<Event> Session::drain() {
   std::vector<Event> events;
-  const int32_t count = tp_queue_drain(queue_.get(), timeout_ms);
+  const int32_t count = tp_queue_drain(queue_.get(), 0);
   for (int32_t index = 0; index < count; ++index) read_event(index, events);
   return events;
 }
@@ -96,7 +89,8 @@ void Session::read_event(int32_t index, std::vector<Event>& events) {
     if (status != TP_OK) {
       events.push_back({type, position + item, Failure(tp_error_read(status, data, size))});
     } else if (type == TP_EVENT_RESULTS) {
-      events.push_back({TP_EVENT_OUTCOME, position + item, answer_of(take_value(payload))});
+      events.push_back(
+          {TP_EVENT_OUTCOME, position + item, answer_of(codec::take_listed(payload).bytes)});
     } else if (type == TP_EVENT_PROGRESS) {
       print_progress(as_json(payload));
     } else if (type == TP_EVENT_RESULT && map_) {

@@ -23,7 +23,7 @@ class Session {
   void submit(std::string_view json);
   tp_map* open_map(int64_t window);
   // Prints progress messages to stderr, and returns the other events.
-  std::vector<Event> drain(int64_t timeout_ms);
+  std::vector<Event> drain();
   void acknowledge() { tp_queue_ack(queue_.get(), kTag, 1); }
   void cancel(int32_t mode) { tp_queue_cancel(queue_.get(), kTag, mode); }
   int descriptor();

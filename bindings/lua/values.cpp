@@ -60,7 +60,7 @@ tp_error* current_error(std::string_view name) {
   } catch (const Refusal& refusal) {
     return refusal.error;
   } catch (const Unfit& unfit) {
-    return new_error(TP_BAD_VALUE, std::string(name) + unfit.message());
+    return new_error(unfit.status, std::string(name) + unfit.message());
   } catch (const std::exception& error) {
     return new_error(TP_BAD_VALUE, std::string(name) + ": " + error.what());
   }

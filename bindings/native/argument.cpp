@@ -8,11 +8,6 @@ namespace {
 
 namespace type = msgpack::type;
 
-// The extensions of docs/values.md.
-constexpr int8_t kTypedArray = 0x50;
-constexpr int8_t kShare = 0x51;
-constexpr int8_t kPlacedBuffer = 0x52;
-
 struct Element {
   const char* name;
   uint64_t size;
@@ -75,11 +70,11 @@ void Argument::write(const msgpack::object& value, const SharedValue* home) {
 void Argument::write_extension(const msgpack::object& value, const SharedValue* home) {
   std::string_view payload(value.via.ext.data(), value.via.ext.size);
   const int8_t code = value.via.ext.type();
-  if (code == kTypedArray) {
+  if (code == codec::kTypedArrayType) {
     write_typed_array(payload);
-  } else if (code == kPlacedBuffer && home) {
+  } else if (code == codec::kRegionType && home) {
     write_placed(payload, *home);
-  } else if (code == kShare && !home) {
+  } else if (code == codec::kShareType && !home) {
     const SharedValue& shared = shares_.find(take_number(payload));
     write(codec::Parsed(shared.description).root, &shared);
   } else {

@@ -1,3 +1,4 @@
+#include "list.hpp"
 #include "simple.hpp"
 
 namespace polypool::python {
@@ -10,16 +11,12 @@ Owned read_value(tp_status status, int32_t format, std::string_view data, PyObje
   return Owned(PyObject_CallFunction(read, "iiN", status, format, borrowed_view(data).release()));
 }
 
-// The library has checked the list.
 Owned read_list(std::string_view list, int32_t count, PyObject* read) {
-  constexpr size_t kHeader = sizeof(uint32_t) + 1;
   Owned values(PyList_New(0));
   for (; values && count > 0; --count) {
-    const auto size = first_number<uint32_t>(list);
-    const auto format = first_number<uint8_t>(list.substr(sizeof size));
-    const Owned value = read_value(TP_OK, format, list.substr(kHeader, size), read);
+    const auto [format, bytes] = codec::take_listed(list);
+    const Owned value = read_value(TP_OK, format, bytes, read);
     if (!value || PyList_Append(values.get(), value.get()) != 0) return nullptr;
-    list.remove_prefix(kHeader + size);
   }
   return values;
 }

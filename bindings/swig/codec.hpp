@@ -1,4 +1,4 @@
-// What the Python and Lua modules share to convert values with msgpack-cxx.
+// What the Python, Lua and native bindings share to convert values with msgpack-cxx.
 #pragma once
 
 #include <polypool.h>
@@ -15,10 +15,19 @@
 
 namespace polypool::codec {
 
+// Those of docs/values.md.
+enum Extension : int8_t {
+  kTimestampType = -1,
+  kTypedArrayType = 0x50,
+  kShareType = 0x51,
+  kRegionType = 0x52
+};
+
 // A value that cannot cross. Its path grows at the front as it passes up through containers.
 struct Unfit {
   std::string why;
   std::string path{};
+  tp_status status = TP_BAD_VALUE;
 
   void within_index(int64_t index) { path.insert(0, '[' + std::to_string(index) + ']'); }
 
@@ -52,11 +61,6 @@ class Writer : public msgpack::packer<Writer> {
     for (size_t i = 1; i < encoded.size(); ++i)
       encoded[i] = static_cast<char>(bits >> (64 - 8 * i));
     write(encoded.data(), encoded.size());
-  }
-
-  void pack_bytes(std::string_view data) {
-    pack_bin(data.size());
-    write(data.data(), data.size());
   }
 
   // A small value that shares its parts can spell out to any size. So in a large one, a container

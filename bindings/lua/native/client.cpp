@@ -1,6 +1,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "list.hpp"
 #include "values.hpp"
 
 namespace polypool::lua {
@@ -170,28 +171,24 @@ Pushed finish_plain_tasks(lua_State* L, tp_queue* queue, int32_t index, int32_t 
 }
 
 Pushed read_results(lua_State* L, tp_queue* queue, int32_t index) {
-  constexpr size_t kHeader = sizeof(uint32_t) + sizeof(uint8_t);  // a size and a format
-  const void* data = nullptr;
+  const Event event = event_at(queue, index);
   int32_t count = 0;
   uint64_t position = 0;
-  tp_queue_event(queue, index, nullptr, nullptr, nullptr, nullptr, &data, nullptr);
   tp_queue_items(queue, index, &position, &count);
   lua_createtable(L, count, 0);
   const int values = lua_gettop(L);
   lua_pushnil(L);
   const int messages = lua_gettop(L);
 
-  const auto* next = static_cast<const char*>(data);
+  std::string_view list(static_cast<const char*>(event.data), event.size);
   for (int32_t item = 1; item <= count; ++item) {
-    uint32_t size = 0;
-    std::memcpy(&size, next, sizeof size);
+    const std::string_view bytes = codec::take_listed(list).bytes;
     tp_error* unfit = nullptr;
     const tp_status status = guarded(L, "result", &unfit, [&] {
-      unpack(L, {next + kHeader, size});
+      unpack(L, bytes);
       lua_rawseti(L, values, item);
       return TP_OK;
     });
-    next += kHeader + size;
     if (status == TP_OK) continue;
     if (lua_isnil(L, messages)) {
       lua_newtable(L);

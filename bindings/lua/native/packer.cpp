@@ -114,7 +114,7 @@ void Packer::pack_share(int table) {
   if (purpose_ != kArgument) throw Unfit{"a shared value can only be part of an argument"};
   tp_share* share = share_at(L, push_field(table, "core", LUA_TUSERDATA));
   lua_pop(L, 1);
-  if (!share) throw Unfit{"the shared value is closed"};
+  if (!share) throw Unfit{.why = "the shared value is closed", .status = TP_INVALID};
   const auto id = std::bit_cast<std::array<char, 8>>(tp_share_id(share));
   out_.pack_ext(id.size(), kShareType);
   out_.write(id.data(), id.size());

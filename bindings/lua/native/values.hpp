@@ -16,12 +16,7 @@ using codec::Unfit;
 // kMap is for a map that could be mistaken for an array.
 enum Mark : uint8_t { kArray, kBytes, kTimestamp, kMap, kShare, kNone };
 
-enum Extension : int8_t {
-  kTimestampType = -1,
-  kTypedArrayType = 0x50,
-  kShareType = 0x51,
-  kRegionType = 0x52
-};
+using enum codec::Extension;
 
 // Of the table at the top of the stack.
 void set_mark(lua_State* L, Mark mark);

@@ -2,7 +2,7 @@
 local name = "polypool.native" .. _VERSION:gsub("%D", "")
 
 -- A module for Windows cannot say where its libraries are, but finds one that is loaded.
-if package.config:sub(1, 1) == "\\" then
+if require("polypool.versions").is_on_windows then
   local folder = debug.getinfo(1, "S").source:match "^@(.*)native%.lua$" or ""
   package.loadlib((folder:gsub("/", "\\")) .. "..\\..\\..\\polypool.dll", "*")
 end

@@ -1,8 +1,9 @@
--- What differs between LuaJIT and Lua 5.1 to 5.4.
+-- What differs between LuaJIT and Lua 5.1 to 5.4, and between their systems.
 -- luacheck: std max
 local versions = {
   --- Whether leaving a `for` loop closes it.
   closes_loops = _VERSION >= "Lua 5.4",
+  is_on_windows = package.config:sub(1, 1) == "\\",
   searchers = package.searchers or package.loaders,
 }
 

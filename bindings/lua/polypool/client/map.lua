@@ -19,7 +19,7 @@ local READING_MS = 1
 ---@class polypool.Map
 ---@field handle userdata? nil once it has ended
 ---@field read integer items taken from the input
----@field arrived polypool.Outcomes[] not yet given out
+---@field arrived polypool.Outcomes[] not yet given out, from `first` to `last`
 ---@field err polypool.Error? why it took no more items
 local Map = {}
 Map.__index = Map
@@ -132,7 +132,8 @@ function Map:receive(event, value, err, index)
   self.queue.agenda:notify(self)
   local outcomes = self:read_outcomes(event, value, err, index)
   if outcomes.count == 0 then return end
-  table.insert(self.arrived, outcomes)
+  self.last = self.last + 1
+  self.arrived[self.last] = outcomes
   if not on_done then return end
   for item = 1, outcomes.count do
     self.queue.agenda:add(on_done, outcomes.values[item], outcomes.errors and outcomes.errors[item])
@@ -145,7 +146,7 @@ local function has_news(map) return map.has_news or not map.handle end
 ---@param given integer in all
 ---@return polypool.Outcomes?
 function Map:next_outcomes(given)
-  while self.handle and not self.arrived[1] do
+  while self.handle and self.first > self.last do
     self.has_news = false
     local added, await = self:feed(0), self.options.await
     if not await then
@@ -154,7 +155,12 @@ function Map:next_outcomes(given)
       self.queue:wait_for(self, has_news, await)
     end
   end
-  if self.arrived[1] then return table.remove(self.arrived, 1) end
+  if self.first <= self.last then
+    local outcomes = self.arrived[self.first]
+    self.arrived[self.first] = nil
+    self.first = self.first + 1
+    return outcomes
+  end
   -- What ended the map is the outcome of the next item, if there is one.
   local err = self.err
   self.err = nil
@@ -170,7 +176,8 @@ local function new(queue, path, input, options)
   end
   local all, err = queue:complete(options)
   all = all or {}
-  local map = { queue = queue, input = input, options = all, window = window_of(all), read = 0, arrived = {} }
+  local map = { queue = queue, input = input, options = all, window = window_of(all), read = 0 }
+  map.arrived, map.first, map.last = {}, 1, 0
   setmetatable(map, Map)
   map.err = err or map:open(path)
   return map
@@ -190,7 +197,8 @@ return function(queue, path, input, options)
 
   local function stop()
     map:release()
-    map.arrived, map.err = {}, nil
+    map.arrived, map.first, map.last = {}, 1, 0
+    map.err = nil
     item, count, pause_at, counted_to = 0, 0, 0, 0
     if not queue.agenda:is_empty() then queue:wake() end
   end

@@ -130,7 +130,7 @@ end
 function Pool:descriptor()
   local queue = self.queue
   if not queue.handle then return nil, errors.closed() end
-  if package.config:sub(1, 1) == "\\" then
+  if versions.is_on_windows then
     return nil, errors.new(c.TP_INVALID, "no event loop can watch a pool on Windows; call step from a timer")
   end
   if not queue.descriptor then

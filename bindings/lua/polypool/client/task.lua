@@ -52,7 +52,6 @@ end
 --- For the queue: ends the task.
 ---@param value any
 ---@param err polypool.Error?
----@return polypool.Task
 function Task:finish(value, err)
   self.done, self.value = true, value
   if err then self.err = err end
@@ -63,7 +62,6 @@ function Task:finish(value, err)
     self.queue.agenda:add(call_back, self)
   end
   if self.waiters then self.queue.agenda:notify(self) end
-  return self
 end
 
 --- For the queue: any event before the result.

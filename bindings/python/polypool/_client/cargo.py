@@ -1,37 +1,26 @@
 """What a value takes along to a worker: shares, and the names of globals."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from .. import _native as c
 from .._errors import pool_error
-from .._values.sender import Sender
+from .._values.sender import HostSender
 from .shares import Share
 from .stores import BufferStore, Series, Sighting
 
 
-class Cargo(Sender):
+class Cargo(HostSender):
     """Of a function or a global, whose large buffers go to shares at once."""
 
-    is_host = True
     memmap_mode = "c"
 
     def __init__(self, store: BufferStore) -> None:
+        super().__init__()
         self._store = store
         self.is_built_in = True
-        # Globals of `__main__`: those needed to unpickle the value, and those its code uses.
-        self.made_from: set[str] = set()
-        self.uses: set[str] = set()
         self.shares: list[Any] = []  # each has `_attach`
         self.sightings: list[Sighting] = []
         self.kept: list[object] = []
-
-    def can_name(self, name: str) -> bool:
-        self.made_from.add(name)
-        return True
-
-    def will_use(self, names: Iterable[str]) -> None:
-        self.uses.update(names)
 
     def _sight(self, buffer: memoryview) -> Sighting:
         return self._store.sight(buffer, at_once=True)

@@ -1,12 +1,11 @@
 """`pool.share`."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 from .. import _native as c
 from .._errors import PoolError, pool_error
 from .._values import mapped, payloads, shared
-from .._values.sender import Sender
+from .._values.sender import HostSender
 from .handles import PoolHandle
 from .stores import Stored
 
@@ -15,20 +14,7 @@ T = TypeVar("T")
 _UNREAD: Any = object()
 
 
-class _Sharing(Sender):
-    is_host = True
-
-    def __init__(self) -> None:
-        self.made_from: set[str] = set()
-        self.uses: set[str] = set()
-
-    def can_name(self, name: str) -> bool:
-        self.made_from.add(name)
-        return True
-
-    def will_use(self, names: Iterable[str]) -> None:
-        self.uses.update(names)
-
+class _Sharing(HostSender):
     def refer(self, value: object) -> None:
         if type(value) is Share:
             raise pool_error(c.TP_INVALID, "a shared value cannot hold the handle of another")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 _NAME = "polypool"
 
 
-def start(target: Callable[..., None], *args: object) -> threading.Thread:
-    thread = threading.Thread(target=target, args=args, name=_NAME, daemon=True)
+def start(target: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=target, name=_NAME, daemon=True)
     thread.start()
     return thread
 

@@ -8,7 +8,7 @@ LARGE = 1 << 20
 
 
 class Sender:
-    """This one is a worker that answers its host. The host's own are in `_client.cargo`."""
+    """This one is a worker that answers its host."""
 
     is_host = False
     # How the receiver maps the file of an np.memmap that can be written, or None to copy it.
@@ -37,6 +37,23 @@ class Sender:
     def reduce(self, value: object) -> object:
         """A way to pickle `value` that goes before all others."""
         return NotImplemented
+
+
+class HostSender(Sender):
+    """Notes the globals of `__main__` that must go with the value."""
+
+    is_host = True
+
+    def __init__(self) -> None:
+        self.made_from: set[str] = set()  # needed to unpickle it
+        self.uses: set[str] = set()  # by its code
+
+    def can_name(self, name: str) -> bool:
+        self.made_from.add(name)
+        return True
+
+    def will_use(self, names: Iterable[str]) -> None:
+        self.uses.update(names)
 
 
 ANSWERING = Sender()
