@@ -15,8 +15,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# A unity build compiles each target in one piece, so no two of its files may share a private name.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# Most of a file's time goes on its headers, so a target's files are compiled together. No two of
+# them may share a private name.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files are compiled as one; 0 is a whole target")
 add_compile_options(-Wall -Wextra)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   # At -O3, GCC 12 wrongly finds an overlap in "text" + std::string.

@@ -18,11 +18,14 @@ lint_cpp() {
   on_files '*.c' '*.cpp' '*.h' '*.hpp' -- "$venv/bin/clang-format" "${mode[@]}"
 }
 
-# It reads what this system compiles. The other back ends get their compilers' warnings.
+# It reads what this system compiles, in the same pieces, but for SWIG's output. The other
+# back ends get their compilers' warnings.
 lint_tidy() {
   build_release -DPOLYPOOL_TESTS=ON
-  on_files '*.c' '*.cpp' ':!*/darwin/*' ':!*/windows/*' ':!*_windows.c' -- -n 1 -P "$(nproc)" "$venv/bin/clang-tidy" --quiet -p "$release" \
-    --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics
+  need_debian jq:jq
+  jq --arg release "$release/" -j '[.[].file | select(contains("/Unity/") or (startswith($release) | not))] | unique[] + "\u0000"' \
+    "$release/compile_commands.json" |
+    xargs -0 -n 1 -P "$(nproc)" "$venv/bin/clang-tidy" --quiet -p "$release" --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics
 }
 
 lint_javascript() {

@@ -24,12 +24,40 @@ suite_portable() {
   "$release/tests/stress_run" --tasks 30000 --kills 50
 }
 
+# for_suite COMMAND TARGET: calls cross_build or cross_package with the options of the target's suite.
+for_suite() {
+  case $2 in
+    # Nothing here can run these, so they are not optimised, which takes half the time.
+    macos-*) "$@" -DCMAKE_CXX_FLAGS_RELEASE='-O0 -DNDEBUG' ;;
+    musl-x64) "$@" -DPOLYPOOL_TEST_LANGUAGES=lua ;;
+    linux-arm64) "$@" -DPOLYPOOL_TEST_LANGUAGES=lua -DPOLYPOOL_TEST_PROGRAMS="$cross/$2/wrappers" ;;
+    *) "$@" ;;
+  esac
+}
+
+# Starts those builds on the CPU time that other suites leave idle. Each suite builds again, and so
+# meets any error itself.
+build_ahead() {
+  # Here, as two processes cannot install at once.
+  need_python cross
+  need_debian g++-mingw-w64-x86-64-posix
+  need_windows_programs
+  fetch_debian_sources
+  set -m
+  (
+    chrt --idle --pid 0 "$BASHPID"
+    for target in windows-x64 macos-arm64 macos-x64 linux-arm64 musl-x64; do for_suite cross_build "$target"; done
+  ) </dev/null &>"$build/ahead.log" &
+  set +m
+  ahead=$!
+  trap 'kill -- "-$ahead" 2>/dev/null || true' EXIT
+}
+
 check_packages_for() { TARGET=$1 "$venv/bin/pytest" -q tests/targets; }
 
-# Nothing here can run these, so they are not optimised, which takes half the time.
 suite_macos() {
   for target in macos-arm64 macos-x64; do
-    cross_package "$target" -DCMAKE_CXX_FLAGS_RELEASE='-O0 -DNDEBUG'
+    for_suite cross_package "$target"
     check_packages_for "$target"
     rm "$root"/dist/{wheels/*macosx*,npm/*macos*}
   done
@@ -46,7 +74,7 @@ run_cross_tests() {
 
 suite_musl() {
   need_debian musl
-  cross_package musl-x64 -DPOLYPOOL_TEST_LANGUAGES=lua
+  for_suite cross_package musl-x64
   check_packages_for musl-x64
   PATH=$cross/musl-x64/prefix/bin:$PATH run_cross_tests musl-x64
 }
@@ -64,7 +92,7 @@ wrap_for_qemu() {
 suite_arm64() {
   need_debian qemu-user libc6-arm64-cross
   local home=$cross/linux-arm64 program
-  cross_package linux-arm64 -DPOLYPOOL_TEST_LANGUAGES=lua -DPOLYPOOL_TEST_PROGRAMS="$home/wrappers"
+  for_suite cross_package linux-arm64
   check_packages_for linux-arm64
   for program in "$home"/tests/{*_runner,quitter,unloading_host} "$home/prefix/bin/lua5.4"; do
     wrap_for_qemu "$program" "$home/wrappers/${program##*/}"

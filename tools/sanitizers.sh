@@ -12,7 +12,7 @@ declare -A sanitizer_flags=(
 build_sanitized() {
   local flags="-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS ${sanitizer_flags[$1]}"
   need_debian clang-16 libclang-rt-16-dev llvm-16
-  compile "$1" -DCMAKE_BUILD_TYPE=Sanitized -DPOLYPOOL_BINDINGS=OFF -DPOLYPOOL_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
+  compile "$1" -DCMAKE_BUILD_TYPE=Sanitized -DPOLYPOOL_BINDINGS=OFF -DPOLYPOOL_TESTS=ON \
     -DCMAKE_C_COMPILER=clang-16 -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
     -DCMAKE_EXE_LINKER_FLAGS=--driver-mode=g++
   # An interpreter cannot load a sanitized library, so its workers use the release build.

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154
-# ./dev test [SUITE...], where a suite is one of those in `suites` or `other_systems`, or `all`.
+# ./dev test [SUITE...], where a suite is one of those in `suites` or `cross_suites`, `portable`, or `all`.
 # The suite `manylinux` runs only by name, before a release.
 
 suites=(core capi node python lua system compatibility abi model stress sanitizers fuzz packages)
-other_systems=(portable windows macos arm64 musl)
+cross_suites=(windows macos arm64 musl)
 
 # shellcheck source=tools/sanitizers.sh
 source tools/sanitizers.sh
@@ -17,7 +17,9 @@ suite_capi() { "$release/tests/capi_tests"; }
 
 suite_node() {
   node --test --test-reporter=spec --test-concurrency=1 tests/node/*.test.js
-  POLYPOOL_FFI=ffi-napi node --test --test-reporter=dot --test-concurrency=1 tests/node/*.test.js
+  # Side by side, as these tests mostly wait for processes to start.
+  printf '%s\n' koffi ffi-napi |
+    xargs -P 2 -I FFI_NAME env POLYPOOL_FFI=FFI_NAME node --test --test-reporter=dot --test-concurrency=1 tests/node/*.test.js
 }
 
 suite_python() { "$venv/bin/pytest" -q tests/python; }
@@ -69,18 +71,30 @@ suite_fuzz() { ./dev fuzz 10; }
 
 suite_packages() { "$venv/bin/pytest" -q tests/packages; }
 
+run_suites() {
+  for suite in "$@"; do
+    say "test: $suite, after $SECONDS s"
+    (
+      see_built_tree
+      PATH=$venv/bin:$PATH
+      XDG_RUNTIME_DIR=$(mktemp -d)
+      export XDG_RUNTIME_DIR
+      trap 'rm -rf "$XDG_RUNTIME_DIR"' EXIT
+      "suite_$suite"
+    )
+  done
+}
+
 need_to_test
 build_release -DPOLYPOOL_TESTS=ON
-(($# > 0)) || set -- "${suites[@]}"
-[[ $1 != all ]] || set -- "${suites[@]}" "${other_systems[@]}"
-for suite in "$@"; do
-  say "test: $suite"
-  (
-    see_built_tree
-    PATH=$venv/bin:$PATH
-    XDG_RUNTIME_DIR=$(mktemp -d)
-    export XDG_RUNTIME_DIR
-    trap 'rm -rf "$XDG_RUNTIME_DIR"' EXIT
-    "suite_$suite"
-  )
-done
+if (($# == 0)); then
+  run_suites "${suites[@]}"
+elif [[ $1 == all ]]; then
+  build_ahead
+  run_suites "${suites[@]}" portable
+  wait "$ahead" || true
+  trap - EXIT
+  run_suites "${cross_suites[@]}"
+else
+  run_suites "$@"
+fi

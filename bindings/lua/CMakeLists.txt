@@ -30,7 +30,7 @@ swig_module(lua_module -lua -nomoduleglobal)
 target_sources(lua_module PRIVATE ${own_sources})
 target_link_libraries(lua_module PRIVATE polypool_os_front)
 
-# The others are the same, but compiled in one piece, which takes a third of the time.
+# The others differ only in their headers.
 foreach(headers IN LISTS header_directories)
   lua_version_in(${headers} version)
   set(target lua_module_${version})
@@ -39,7 +39,7 @@ foreach(headers IN LISTS header_directories)
     get_target_property(value lua_module ${property})
     set_target_properties(${target} PROPERTIES ${property} "${value}")
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   # So that SWIG runs once.
   add_dependencies(${target} lua_module)
   build_for_lua(${target} ${headers})

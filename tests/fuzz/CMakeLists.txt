@@ -24,7 +24,6 @@ function(embed name package)
   target_link_libraries(fuzz_${name} PRIVATE polypool PkgConfig::${name})
   if(CMAKE_CXX_FLAGS MATCHES fuzzer)
     target_sources(fuzz_${name} PRIVATE ${ARGN})
-    set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD ON)
   endif()
 endfunction()
 

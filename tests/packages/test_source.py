@@ -69,6 +69,13 @@ def test_every_missing_tool_is_named_at_once(user, clone):
     assert "needs these tools: cmake g++ make" in said
 
 
+def test_dev_says_what_to_install_where_there_is_no_apt(user, clone):
+    user.keep_only("bash", "dirname", "readlink", "sed")
+    said = user.fails(clone / "dev", "build")
+    assert "install these yourself: c++ cmake ninja pkg-config" in said
+    assert "brew install" in said
+
+
 def test_required_language_stops_the_build_and_another_only_warns(user, clone):
     (user.home / "lua.h").write_text("#define LUA_VERSION_NUM 500\n")
     configure = ("cmake", "-S", clone, "-B", clone / "build", f"-DLUA_INCDIR={user.home}")
