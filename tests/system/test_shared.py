@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import struct
@@ -14,7 +15,7 @@ import pytest
 
 import polypool
 from hosts import LIBRARY_HOSTS, Host
-from support import LUA, PYTHON, TASKS, eventually, fails, wait_for_exit
+from support import LUA, PYTHON, ROOT, TASKS, eventually, fails, wait_for_exit
 
 
 @pytest.fixture(autouse=True)
@@ -231,15 +232,17 @@ def test_a_directory_that_others_can_reach_is_refused(folder, tmp_path):
 
 def test_a_protocol_mismatch_names_both_versions(folder):
     folder.mkdir(0o700)
+    layout = (ROOT / "core/channel/layout.hpp").read_text()
+    (version,) = re.findall(r"kProtocolVersion = (\d+)", layout)
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(folder / "test@2.sock"))
+        listener.bind(str(folder / f"test@{version}.sock"))
         listener.listen()
 
         def greet():
             with listener.accept()[0] as connection:
                 connection.sendall(connection.recv(8)[:4] + struct.pack("I", 999))
 
-        threading.Thread(target=greet).start()
+        threading.Thread(target=greet, daemon=True).start()
         with fails("TP_DISCONNECTED", r"protocol 999 and this client \d+"):
             polypool.Pool(shared="test")
 
