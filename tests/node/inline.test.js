@@ -105,3 +105,31 @@ test("the caller's debugger stops at `debugger`, and reads the argument", async 
   }
   assert.deepEqual(stops, [['double', 21]]);
 });
+
+test('closing waits for the tasks, and then tears down', async ({ newPool, write }) => {
+  const script = write(
+    'task.js',
+    `exports.default = () => new Promise((resolve) => setTimeout(resolve, 50)).then(() => steps.push('task'));
+     exports.__teardown__ = () => steps.push('teardown');`,
+  );
+  globalThis.steps = [];
+  const pool = newPool({ isolation: 'inline' });
+  pool.run(script);
+  await pool.close();
+  assert.deepEqual(globalThis.steps, ['task', 'teardown']);
+});
+
+test('closing cancels the tasks that are left after its timeout', async (tools) => {
+  const [pool, gate] = [tools.newPool({ isolation: 'inline' }), tools.newGate()];
+  const hold = () => pool.run(JS, gate.path, { name: 'hold_async', key: 'k' });
+  const codes = Promise.all([hold(), hold()].map((task) => task.catch((error) => error.code)));
+  await gate.reached();
+  await pool.close({ timeout: 5n });
+  assert.deepEqual(await codes, ['TP_CANCELLED', 'TP_CANCELLED']);
+});
+
+test('a task can close its own pool', async ({ newPool, write }) => {
+  globalThis.ownPool = newPool({ isolation: 'inline' });
+  const script = write('task.js', 'module.exports = () => ownPool.close().then(() => 7)');
+  assert.equal(await globalThis.ownPool.run(script), 7);
+});

@@ -2,8 +2,9 @@
 // One pool as this thread sees it: its tasks go out through here, and their events come back.
 
 const { c, TP, output, failure, check, textFrom, takeError, Owned } = require('../ffi/index.js');
-const { JSON, Map, Promise, process } = require('../globals.js');
+const { JSON, Map, Promise, clearTimeout, process, setTimeout } = require('../globals.js');
 const { PoolError, invalid } = require('../pool-error.js');
+const { currentTask } = require('../runner/current-task.js');
 const { Draft } = require('../values/draft.js');
 const { decodeError } = require('../values/errors.js');
 const { encode, decode } = require('../values/index.js');
@@ -26,6 +27,8 @@ const { Scripts } = require('./scripts.js');
  * @property {() => boolean} [isIdle] For a map: whether none of its items is in the pool.
  */
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 const closedError = () => new PoolError('TP_CLOSED', 'the pool is closed');
 
 /** @param {string} message */
@@ -38,6 +41,8 @@ class Connection {
   #keepsAlive = true;
   /** @type {Promise<void> | undefined} */
   #closed;
+  /** @type {Promise<void> | undefined} After that, and after the tasks in the caller. */
+  #destroyed;
   /** @type {string | undefined} */
   #lastStats;
   /** @type {import('./threads.js').Instance | undefined} */
@@ -270,15 +275,33 @@ class Connection {
   close(drainMs) {
     if (this.#pool.handle !== 0) check(c.tp_close(this.#pool.handle, drainMs, failure));
     this.#closed ??= this.watch(TP.WATCH_CLOSED).then(() => this.#onClosed());
-    return this.#closed;
+    // A task that closes its own pool cannot wait for itself.
+    const waitsForErrands = this.#isInline && !currentTask();
+    return waitsForErrands ? this.#closeInline(drainMs) : this.#closed;
+  }
+
+  /** @param {number} drainMs The library keeps no time for tasks in the caller. */
+  #closeInline(drainMs) {
+    return new Promise((resolve, reject) => {
+      const giveUp = () => {
+        [...this.#pending.keys()].reverse().forEach((tag) => this.cancel(tag));
+        resolve(this.#closed);
+      };
+      const hasLimit = drainMs >= 0 && drainMs <= LONGEST_TIMER_MS;
+      const timer = hasLimit ? setTimeout(giveUp, drainMs) : undefined;
+      this.#closed
+        ?.then(() => this.#destroyed)
+        .then(resolve, reject)
+        .finally(() => clearTimeout(timer));
+    });
   }
 
   async #onClosed() {
     if (!this.#errands) return this.#destroy();
     // A task in the caller does not hold up closing, but its result still needs the queue.
     const { isBusy } = this.#errands;
-    const ended = this.#errands.end().then(() => this.#destroy());
-    if (!isBusy) await ended;
+    this.#destroyed = this.#errands.end().then(() => this.#destroy());
+    if (!isBusy) await this.#destroyed;
   }
 
   #destroy() {

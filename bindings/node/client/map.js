@@ -77,7 +77,7 @@ class MapRun {
     const { queue, draft } = connection;
     options.writeTerms(draft.handle);
     const flags = (ordered ? 0 : TP.MAP_UNORDERED) | (settle ? TP.MAP_SETTLE : 0);
-    const size = Math.min(Math.ceil(window ?? 0), Number.MAX_SAFE_INTEGER);
+    const size = Math.min(Math.ceil(Number(window ?? 0)), Number.MAX_SAFE_INTEGER);
     this.#handle = numberFrom(
       c.tp_map_create(
         queue.handle,

@@ -199,7 +199,7 @@ class Pool extends EventEmitter {
     const ms = timeout ?? Infinity;
     if (!(ms >= 0) || Object.keys(unknown).length > 0)
       throw invalid('the only option of close is timeout: milliseconds, 0 or more');
-    await this.#connection.close(ms > Number.MAX_SAFE_INTEGER ? -1 : Math.ceil(ms));
+    await this.#connection.close(ms > Number.MAX_SAFE_INTEGER ? -1 : Math.ceil(Number(ms)));
   }
 
   [Symbol.asyncDispose]() {
