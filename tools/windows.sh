@@ -5,7 +5,8 @@
 see_windows_tree() {
   local home=$build/cross/windows-x64 entry
   see_wine
-  unset NODE_OPTIONS LUA_PATH LUA_CPATH
+  export NODE_OPTIONS="--require \"Z:$root/tools/wine-tree.cjs\""
+  unset LUA_PATH LUA_CPATH
   WINEPATH+=";$(windows_path "$home/runtime/bin");$(windows_path "$home/runtime/lib");$(windows_path "$home/prefix/bin")"
   PYTHONPATH=$(windows_path "$home/runtime/lib/polypool/python")
   NODE_PATH=$(windows_path "$home/forwarders")
